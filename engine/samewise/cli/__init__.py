@@ -1,0 +1,44 @@
+"""The command line. Each module here is one command, named `app`, over one call of the Python API."""
+
+import importlib
+import sys
+
+import typer
+
+from samewise.cli.terminal import reporting
+from samewise.errors import SamewiseError
+
+COMMANDS = (
+    "demo",
+    "check",
+    "resolve",
+    "explain",
+    "ask",
+    "learn",
+    "score",
+    "difficulty",
+    "compare",
+    "hierarchy",
+    "pairs",
+    "imdb",
+    "infer",
+    "export",
+)
+
+
+def application(words: list[str]) -> typer.Typer:
+    """The program, with only the command that `words` start with if they name one."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    app.callback(help="Collective entity resolution from weighted logic rules.")(lambda: None)
+    for name in [word for word in words[:1] if word in COMMANDS] or COMMANDS:
+        app.add_typer(importlib.import_module(f"samewise.cli.{name}").app)
+    return app
+
+
+def main(words: list[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
+    try:
+        with reporting():
+            typer.main.get_command(application(words))(words, prog_name="samewise")
+    except (SamewiseError, OSError) as error:
+        sys.exit(f"error: {error}")

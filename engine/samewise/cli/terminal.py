@@ -1,0 +1,48 @@
+"""What the commands print: progress and notes on standard error, tables on standard output."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from samewise.progress import log
+
+PATIENCE = 1.0
+"""Seconds before progress is shown, so that a quick run prints only its result."""
+
+
+class Reporter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        seconds = record.relativeCreated / 1000
+        if record.levelno >= logging.WARNING:
+            print(f"note: {record.getMessage()}", file=sys.stderr)
+        elif seconds > PATIENCE and sys.stderr.isatty():
+            print(f"{seconds:6.1f} s  {record.getMessage()}", file=sys.stderr)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    reporter = Reporter()
+    log.addHandler(reporter)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(reporter)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, numbers to the right."""
+    body = list(rows)
+    lines = [list(header), *([_cell(value) for value in row] for row in body)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(isinstance(row[i], int | float) for row in body) for i in range(len(header))]
+    for line in lines:
+        cells = zip(line, widths, numeric, strict=True)
+        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)

@@ -1,0 +1,30 @@
+"""The DuckDB connection, and the only ways in which outside text enters SQL."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from samewise.jit import thread_count
+
+Connection = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def connect() -> Iterator[Connection]:
+    """An in-memory database that spills to a private folder and never fetches an extension."""
+    with tempfile.TemporaryDirectory(prefix="samewise-") as spill:
+        config = {"threads": thread_count(), "temp_directory": spill, "autoinstall_known_extensions": False}
+        with duckdb.connect(config={key: str(value) for key, value in config.items()}) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_text(text: str) -> str:
+    pieces = ("'" + piece.replace("'", "''") + "'" for piece in text.split("\0"))
+    return " || chr(0) || ".join(pieces)

@@ -1,0 +1,1 @@
+"""One module per command: the Python API, put together from the stages."""
