@@ -1,0 +1,57 @@
+"""The functions and relations that rules can call, and where each one lives.
+
+A TEXT argument is an Arrow dictionary array with no nulls, a NUMBER a float array, a SETTING a float, and a
+PREDICATE a tuple of such columns. A function returns one value a row, with null, empty text or NaN for no
+evidence. A relation is given its PREDICATE and SETTING arguments, and returns its other parameters' columns.
+"""
+
+import importlib
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, cast
+
+from samewise.errors import InputError
+from samewise.language.signatures import ARITHMETIC, STATE, Kind, Signature
+
+TEXT, TEXTS, NUMBER, SETTING, PREDICATE = Kind.TEXT, Kind.TEXTS, Kind.NUMBER, Kind.SETTING, Kind.PREDICATE
+
+_TO_TEXT = Signature((TEXT,), TEXT)
+_TO_NUMBER = Signature((TEXT,), NUMBER)
+_COMPARISON = Signature((TEXT, TEXT), NUMBER)
+
+_MODULES: dict[str, dict[str, Signature]] = {
+    "text": {"fold": _TO_TEXT},
+    "numbers": {"number": _TO_NUMBER},
+    "similarity": dict.fromkeys(("jaro_winkler", "levenshtein", "edit_similarity"), _COMPARISON),
+    "neighbours": {"close": Signature((PREDICATE, TEXT, TEXT, SETTING, SETTING), None, optional=1)},
+}
+_HOMES = {name: module for module, signatures in _MODULES.items() for name in signatures}
+_signatures = {name: _MODULES[module][name] for name, module in _HOMES.items()}
+_registered: dict[str, Callable[..., Any]] = {}
+
+SIGNATURES: Mapping[str, Signature] = _signatures
+
+
+def implementation(name: str) -> Callable[..., Any]:
+    if name in _registered:
+        return _registered[name]
+    module = importlib.import_module(f"samewise.evidence.{_HOMES[name]}")
+    return cast(Callable[..., Any], getattr(module, name))
+
+
+def register_similarity(name: str, function: Callable[[Any, Any], Any], *, vectorised: bool = False) -> None:
+    """Let rules call `function` as `name(A, B)`. Registering a name again replaces its function.
+
+    It takes two strings and returns a number from 0 to 1, or None for no evidence. If `vectorised`, it takes
+    two lists of strings and returns as many numbers.
+    """
+    from samewise.evidence.registered import Similarity
+
+    if not isinstance(name, str) or not re.fullmatch("[a-z][a-z0-9_]*", name):
+        raise InputError(f"{name!r} cannot name a similarity: use small letters, digits and underscores.")
+    if name in _HOMES or name in ARITHMETIC or name in STATE:
+        raise InputError(f"{name} is built in. Give your similarity another name.")
+    if not callable(function):
+        raise InputError(f"The similarity {name} must be a function of two strings, not {function!r}.")
+    _registered[name] = Similarity(name, function, vectorised)
+    _signatures[name] = _COMPARISON
