@@ -1,0 +1,162 @@
+"""A user's table as a DuckDB table of text columns."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from samewise.database import Connection, connect, quote_name, quote_text
+from samewise.errors import InputError
+from samewise.tables import scans
+from samewise.tables.headers import header_for, match_columns, other_columns
+from samewise.tables.scans import Scan
+from samewise.tables.sheets import Sheet, is_padded, text_sheet, workbook_sheet
+from samewise.tables.sources import FORMATS, Source, origin_of, path_of, split_name
+from samewise.tables.writing import unguarded
+
+LARGE_FILE = 500_000
+"""From this many bytes on, DuckDB is the first to try a text file."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    origin: str
+    """What a message calls the source."""
+    columns: tuple[str, ...]
+    """The columns that the source has."""
+
+
+def load_table(
+    db: Connection,
+    name: str,
+    source: Source,
+    columns: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    unique: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    others: bool = False,
+    sheet: bool = False,
+) -> Loaded:
+    """Make the table `name`: the columns as text, NULL where blank or absent, and the row's number `_row`.
+
+    `unique` names a column that must be filled and distinct. `headers` maps columns to the headers that hold
+    them. `others` keeps the remaining columns too. `sheet` undoes what `write_sheet` did to the cells.
+    """
+    origin = origin_of(source, name.strip("_"))
+    wanted = [header_for(role, headers or {}) for role in [*columns, *optional]]
+
+    def load(scan: Scan) -> Loaded:
+        positions = match_columns(scan.header, columns, optional, headers or {}, origin)
+        roles = [*columns, *optional]
+        if others:
+            extra = other_columns(scan.header, positions, roles)
+            positions, roles = positions | extra, [*roles, *extra]
+        db.execute(f"CREATE OR REPLACE TABLE {quote_name(name)} AS {_query(scan, roles, positions, sheet)}")
+        if unique:
+            _check_unique(db, name, unique, origin)
+        return Loaded(origin, tuple(positions))
+
+    path = path_of(source)
+    if path and _format(path) == "text" and path.stat().st_size >= LARGE_FILE:
+        top = text_sheet(path, wanted)
+        if top.header_row == 1 and not is_padded(top.header):
+            # The row-by-row reader mends an irregular file, or says exactly where it is wrong.
+            with suppress(duckdb.InvalidInputException):
+                return load(scans.direct_scan(path, top))
+    with _readable(origin), _scan(db, source, wanted, others) as scan:
+        return load(scan)
+
+
+def read_table(source: Source, columns: Sequence[str], optional: Sequence[str] = (), **options: Any) -> Any:
+    """What `load_table` makes, as an Arrow table."""
+    with connect() as db:
+        load_table(db, "_", source, columns, optional, **options)
+        return db.table("_").to_arrow_table()
+
+
+def header_of(source: Source) -> list[str]:
+    """The names of the source's columns."""
+    path = path_of(source)
+    if path and _format(path) in ("text", "workbook"):
+        header = _sheet(path, ()).header
+    else:
+        with connect() as db, _readable(origin_of(source)), _scan(db, source, (), others=False) as scan:
+            header = scan.header
+    return [cell.strip() for cell in header if cell.strip()]
+
+
+def _format(path: Path) -> str:
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file.")
+    kind = FORMATS.get(split_name(path)[1], "text")
+    if not path.is_file() and kind != "parquet":
+        raise InputError(f"{path} is {'a folder' if path.is_dir() else 'a stream'}, but a file is needed.")
+    return kind
+
+
+def _sheet(path: Path, wanted: Collection[str]) -> Sheet:
+    return (workbook_sheet if _format(path) == "workbook" else text_sheet)(path, wanted)
+
+
+def _scan(
+    db: Connection, source: Source, wanted: Collection[str], others: bool
+) -> AbstractContextManager[Scan]:
+    path = path_of(source)
+    if path is None:
+        return scans.frame_scan(db, source, None if others else wanted)
+    if _format(path) == "parquet":
+        return nullcontext(scans.parquet_scan(db, path))
+    if _format(path) == "json":
+        return nullcontext(scans.json_scan(db, path))
+    return scans.tidied_scan(_sheet(path, wanted), str(path))
+
+
+@contextmanager
+def _readable(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as error:
+        cause = str(error).splitlines()[0].partition("Error: ")[2]
+        raise InputError(f"{origin} cannot be read: {cause}") from None
+
+
+def _query(scan: Scan, roles: Sequence[str], positions: Mapping[str, int], sheet: bool) -> str:
+    """Rows that are empty, or that repeat the header as joined files do, are left out."""
+    used = sorted(set(positions.values()))
+    texts = [f"{unguarded(scan.cells[i]) if sheet else scan.cells[i]} AS t{i}" for i in used]
+    inner = f"SELECT {', '.join([*texts, f'{scan.row} AS _row'])} FROM {scan.source}"
+    values = {role: _unless_blank(f"t{position}") for role, position in positions.items()}
+    cells = [f"{values.get(role, 'NULL::VARCHAR')} AS {quote_name(role)}" for role in roles]
+    unwanted = [" AND ".join(f"{_unless_blank(f't{i}')} IS NULL" for i in used) or "false"]
+    if len(used) > 1:
+        unwanted.append(" AND ".join(f"t{i} = {quote_text(scan.header[i].strip())}" for i in used))
+    kept = " AND ".join(f"({test}) IS NOT TRUE" for test in unwanted)
+    return f"SELECT {', '.join([*cells, '_row'])} FROM ({inner}) WHERE {kept}"
+
+
+def _unless_blank(text: str) -> str:
+    # The comparisons settle nearly every cell without a regular expression.
+    ordinary = f"{text} >= '!' AND {text} < '~'"
+    return f"CASE WHEN {ordinary} THEN {text} WHEN regexp_matches({text}, '[^\\s\\pZ]') THEN {text} END"
+
+
+def _check_unique(db: Connection, name: str, column: str, origin: str) -> None:
+    table, key = quote_name(name), quote_name(column)
+    for (row,) in db.execute(
+        f"SELECT _row FROM {table} WHERE {key} IS NULL ORDER BY _row LIMIT 1"
+    ).fetchall():
+        raise InputError(f"{origin}, row {row}: {column} is blank. Every row needs one.")
+    # Sorting hashes takes a fraction of the time and memory of grouping by the text.
+    hashes = db.execute(f"SELECT hash({key}) AS hash FROM {table}").fetchnumpy()["hash"]
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():
+        return
+    repeats = f"SELECT {key}, min(_row, 2) AS rows FROM {table} GROUP BY 1 HAVING count(*) > 1"
+    for value, (first, second) in db.execute(f"{repeats} ORDER BY rows[2] LIMIT 1").fetchall():
+        raise InputError(
+            f"{origin}: rows {first} and {second} both have the {column} {value!r}. Each row needs its own."
+        )
