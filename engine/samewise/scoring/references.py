@@ -1,0 +1,57 @@
+"""The data that a benchmark is about: a name for each record, and the event in which it occurs."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from samewise.arrays import Ints
+from samewise.database import Connection
+from samewise.errors import InputError
+from samewise.scoring.listings import Listing, header_among
+from samewise.tables import Data, Source, find_tables, header_of, load_table
+
+
+@dataclass(frozen=True)
+class References:
+    """Each record's name and event, numbered in sorted order; -1 if blank."""
+
+    name: Ints
+    event: Ints
+    names: pa.Array
+
+
+def main_table(data: Data) -> Source:
+    """The table `references`, or else `records`, whatever other tables the data holds for a model."""
+    words = data if isinstance(data, list | tuple) else []
+    named = (
+        list(data)
+        if isinstance(data, Mapping)
+        else [w.partition("=")[0] for w in map(str, words) if "=" in w]
+    )
+    with suppress(InputError):
+        return find_tables(data, ["references"], [name for name in named if name != "references"])[
+            "references"
+        ]
+    with suppress(InputError):
+        return find_tables(data, ["records"], [name for name in named if name != "records"])["records"]
+    return find_tables(data, ["references"])["references"]
+
+
+def load_references(db: Connection, source: Source, columns: Mapping[str, str]) -> tuple[Listing, References]:
+    """Read the names and events. The id is `ref_id`, `record_id`, `id` or else the first column."""
+    header = header_of(source)
+    named = (
+        columns.get("ref_id") or columns.get("record_id") or header_among(header, ["refid", "recordid", "id"])
+    )
+    headers = {role: columns[role] for role in ("name", "event_id") if role in columns} | {
+        "id": named or header[0]
+    }
+    loaded = load_table(db, "data", source, ["id", "name"], ["event_id"], unique="id", headers=headers)
+    records = Listing(db, "data", loaded.origin)
+    name, event = records.numbered("name"), records.numbered("event_id")
+    names = db.sql("SELECT value FROM data_name").to_arrow_table()["value"].combine_chunks()
+    for column in ("name", "event_id"):
+        db.execute(f"DROP TABLE data_{column}; ALTER TABLE data DROP {column}")
+    return records, References(name, event, names)
