@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from samewise.database import Connection, quote_name, quote_text
+from samewise.database import Connection, connect
+from samewise.progress import log
+from samewise.tables import output_folder, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,20 +57,20 @@ class Dataset:
         return f"Dataset({', '.join(f'{name}: {count:,} rows' for name, count in self.rows.items())})"
 
 
-def deliver(db: Connection, names: Sequence[str], out: Folder | None) -> Dataset:
-    """Take the named tables out of the database: to CSV files in `out`, or else to memory."""
+def make_dataset(
+    fill: Callable[[Connection], Sequence[str]], out: Folder | None, inputs: Iterable[object] = ()
+) -> Dataset:
+    """The tables that `fill` makes in a database and names: as CSV files in `out`, or else in memory."""
     if out is None:
-        tables = {
-            name: db.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {quote_name(name)}").to_arrow_table()
-            for name in names
-        }
+        with connect() as db:
+            tables = {
+                name: db.table(name).project("COLUMNS(*)::VARCHAR").to_arrow_table() for name in fill(db)
+            }
         return Dataset(tables, {name: len(table) for name, table in tables.items()})
 
-    from samewise.tables import output_folder
-
-    rows = {}
-    with output_folder(Path(out)) as folder:
-        for name in names:
-            copy = f"COPY (FROM {quote_name(name)}) TO {quote_text(str(folder / f'{name}.csv'))} (FORMAT csv)"
-            [(rows[name],)] = db.execute(copy).fetchall()
-    return Dataset({name: Path(out).absolute() / f"{name}.csv" for name in names}, rows)
+    with output_folder(out, inputs) as folder, connect() as db:
+        rows = {name: len(db.table(name)) for name in fill(db)}
+        for name in rows:
+            log.info(f"writing {name}")
+            write_csv(db.table(name), folder / f"{name}.csv")
+    return Dataset({name: Path(out).expanduser().absolute() / f"{name}.csv" for name in rows}, rows)

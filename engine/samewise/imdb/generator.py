@@ -10,11 +10,11 @@ from nicknames import NickNamer
 from numpy.random import Generator
 
 from samewise.arrays import Ints
+from samewise.database import Connection
 from samewise.imdb.aliases import invent_aliases
 from samewise.imdb.names import Vocabulary, join, pick
+from samewise.progress import log
 
-WHOLE = 23_794_202
-"""The references in the whole of IMDb, as the Sandia report counts them."""
 CAST = 8.7
 """References for each place on the line. Some places stay empty, which leaves IMDb's mean cast of 9.3."""
 LONGER_CAREERS = {
@@ -42,7 +42,9 @@ NOUNS = (
 )
 
 
-def generate_tables(references: int, seed: int) -> dict[str, pa.Table]:
+def generate_tables(db: Connection, references: int, seed: int) -> list[str]:
+    """Make the tables in the database, and name them."""
+    log.info("generating")
     random = np.random.default_rng(seed)
     places = max(1, round(references / CAST))
     careers = _careers(random, references, longest=max(1, min(places // 6, max(LONGER_CAREERS))))
@@ -59,12 +61,14 @@ def generate_tables(references: int, seed: int) -> dict[str, pa.Table]:
     ref_id = np.arange(references, dtype=np.int32)
     entity = random.permutation(len(careers)).astype(np.int32)[person[order]]
     titles = join("The ", pick(random, ADJECTIVES, len(used)), " ", pick(random, NOUNS, len(used)))
-    events = pa.table({"event_id": event_at[used], "title": titles, "year": 1950 + 70 * used // places})
-    return {
-        "references": pa.table({"ref_id": ref_id, "name": names.take(name[order]), "event_id": event[order]}),
-        "events": events,
-        "truth": pa.table({"ref_id": ref_id, "entity_id": entity}),
+    tables = {
+        "references": {"ref_id": ref_id, "name": names.take(name[order]), "event_id": event[order]},
+        "events": {"event_id": event_at[used], "title": titles, "year": 1950 + 70 * used // places},
+        "truth": {"ref_id": ref_id, "entity_id": entity},
     }
+    for table, columns in tables.items():
+        db.register(table, pa.table(columns))
+    return list(tables)
 
 
 def _careers(random: Generator, references: int, longest: int) -> Ints:

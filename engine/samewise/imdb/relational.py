@@ -1,0 +1,187 @@
+"""The readers of the dumps that keep credits, people and titles in separate files.
+
+Every record is one line. Lines are checked before they are parsed, so a stray quote costs only its own line.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from samewise.database import Connection, quote_name, quote_text
+from samewise.errors import InputError
+from samewise.imdb.lines import blocks, insert, matches, skip
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One file of a dump."""
+
+    table: str
+    header: str
+    """The file's columns. The first is an id."""
+    kept: Mapping[str, str]
+    """The columns to keep, and their names in `table`."""
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Format:
+    layouts: dict[str, Layout]
+    """By file name. The file of credits comes first."""
+    separator: str
+    id: str
+    field: str
+    """Patterns for a line's first field and for each of the others."""
+    credits: str
+    """The query that gives `credits` from `cast_lines` and `people`."""
+
+
+JOB_ROLES = """['actor', 'actress', 'producer', 'writer', 'cinematographer', 'composer', 'costume designer',
+    'director', 'editor', 'miscellaneous crew', 'production designer', 'guest']"""
+
+JOB = Format(
+    {
+        "cast_info.csv": Layout(
+            "cast_lines",
+            "id person_id movie_id person_role_id note nr_order role_id",
+            {
+                "person_id": "entity_id",
+                "movie_id": "event_id",
+                "person_role_id": "character_id",
+                "note": "notes",
+                "nr_order": "billing",
+                "role_id": "role_id",
+            },
+        ),
+        "name.csv": Layout(
+            "people",
+            "id name imdb_index imdb_id gender name_pcode_cf name_pcode_nf surname_pcode md5sum",
+            {"id": "entity_id", "name": "own_name"},
+        ),
+        "title.csv": Layout(
+            "titles",
+            "id title imdb_index kind_id production_year imdb_id phonetic_code episode_of_id season_nr "
+            "episode_nr series_years md5sum",
+            {"id": "event_id", "title": "title", "production_year": "year"},
+            required=False,
+        ),
+        "char_name.csv": Layout(
+            "characters",
+            "id name imdb_index imdb_id name_pcode_nf surname_pcode md5sum",
+            {"id": "character_id", "name": "character"},
+            required=False,
+        ),
+    },
+    separator=",",
+    id=r'\d+|"\d+"',
+    field=r'[^",]*|"(?:[^"]|"")*"',
+    credits=f"""
+        SELECT credited_name(notes, natural_name) AS name, event_id, character, billing, entity_id,
+            {JOB_ROLES}[try_cast(role_id AS UTINYINT)] AS category
+        FROM cast_lines
+        JOIN (SELECT entity_id, natural_order(own_name) AS natural_name FROM people) USING (entity_id)
+        LEFT JOIN characters USING (character_id)
+    """,
+)
+
+TSV = Format(
+    {
+        "title.principals.tsv": Layout(
+            "cast_lines",
+            "tconst ordering nconst category job characters",
+            {
+                "tconst": "event_id",
+                "ordering": "billing",
+                "nconst": "entity_id",
+                "category": "category",
+                "characters": "characters",
+            },
+        ),
+        "name.basics.tsv": Layout(
+            "people",
+            "nconst primaryName birthYear deathYear primaryProfession knownForTitles",
+            {"nconst": "entity_id", "primaryName": "own_name"},
+        ),
+        "title.basics.tsv": Layout(
+            "titles",
+            "tconst titleType primaryTitle originalTitle isAdult startYear endYear runtimeMinutes genres",
+            {"tconst": "event_id", "primaryTitle": "title", "startYear": "year"},
+            required=False,
+        ),
+    },
+    separator="\t",
+    id=r"(?:tt|nm)\d+",
+    field=r"[^\t]*",
+    credits=r"""
+        SELECT own_name AS name, event_id, category, billing, entity_id,
+            replace(replace(characters[3:-3], '","', '/'), '\"', '"') AS character
+        FROM cast_lines JOIN people USING (entity_id)
+    """,
+)
+
+
+def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> None:
+    """Fill `credits` and make `titles`. `files` has the paths of the format's file names."""
+    for name, layout in dump.layouts.items():
+        columns = ", ".join(f"{quote_name(column)} VARCHAR" for column in layout.kept.values())
+        db.execute(f"CREATE TABLE {layout.table} ({columns}, line BIGINT)")
+        if name in files:
+            _read_file(db, files[name], dump, layout)
+            if layout.table != "cast_lines":
+                _check_ids(db, files[name], layout)
+    cast, people, *_ = (files.get(name, Path(name)).name for name in dump.layouts)
+    db.execute("DELETE FROM people WHERE own_name IS NULL")
+    db.execute(f"""
+        INSERT INTO unread
+        SELECT {quote_text(cast)}, line, {quote_text(f"the person has no name in {people}")}, entity_id
+        FROM cast_lines ANTI JOIN people USING (entity_id)
+    """)
+    db.execute(f"DROP TABLE credits; CREATE VIEW credits AS {dump.credits}")
+
+
+def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None:
+    header = layout.header.split()
+    record = f"(?:{dump.id})(?:{dump.separator}(?:{dump.field})){{{len(header) - 1}}}"
+    no_record = rf"[\s{dump.separator}]*|(?i:" + dump.separator.join(f'"?{name}"?' for name in header) + ")"
+    cause = f"not the {'tab' if dump is TSV else 'comma'}-separated fields {', '.join(header)}"
+    query = ", ".join(f"{quote_name(old)} AS {quote_name(new)}" for old, new in layout.kept.items())
+    for block in blocks(path, "utf-8-sig"):
+        text = block["text"]
+        if dump is JOB:  # From backslash escapes to ordinary CSV.
+            text = pc.replace_substring_regex(text, r'\\(?:(\\)|("))', r"\1\2\2")
+        garbled = matches(text, ".*\ufffd.*")
+        readable = matches(text, record) & ~garbled
+        skip(db, path, "not UTF-8", block.filter(garbled))
+        others = block.filter(~readable & ~garbled)
+        skip(db, path, cause, others.filter(~matches(others["text"], no_record)))
+        if readable.any():
+            fields = _parse(text.filter(readable), dump, header, list(layout.kept))
+            fields = fields.append_column("line", block["line"].filter(readable))
+            insert(db, layout.table, f"SELECT {query}, line FROM block", fields)
+
+
+def _parse(lines: pa.Array, dump: Format, header: Sequence[str], kept: Sequence[str]) -> pa.RecordBatch:
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
+    table = csv.read_csv(
+        joined,
+        csv.ReadOptions(column_names=header, block_size=4 << 20),
+        csv.ParseOptions(delimiter=dump.separator, quote_char='"' if dump is JOB else False),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(kept, pa.string()),
+            include_columns=kept,
+            null_values=["", r"\N"],
+            strings_can_be_null=True,
+        ),
+    )
+    return table.combine_chunks().to_batches()[0]
+
+
+def _check_ids(db: Connection, path: Path, layout: Layout) -> None:
+    key = next(iter(layout.kept.values()))
+    repeats = f"SELECT {key}, min(line), max(line) FROM {layout.table} GROUP BY 1 HAVING count(*) > 1"
+    for value, first, last in db.execute(f"{repeats} ORDER BY 3 LIMIT 1").fetchall():
+        raise InputError(f"{path}: lines {first} and {last} both have the id {value}. Each needs its own.")
