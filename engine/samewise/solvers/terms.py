@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -35,7 +35,9 @@ class Terms:
     @staticmethod
     def concatenate(parts: Sequence[Terms]) -> Terms:
         def joined(field: str, dtype: type[np.generic]) -> np.ndarray:
-            return np.concatenate([np.empty(0, dtype), *(getattr(part, field) for part in parts)], dtype=dtype)
+            return np.concatenate(
+                [np.empty(0, dtype), *(getattr(part, field) for part in parts)], dtype=dtype
+            )
 
         lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
         return Terms(
@@ -59,6 +61,12 @@ class Terms:
             self.weights[rows],
             self.kinds[rows],
         )
+
+    def matrix(self, size: int) -> Any:
+        """The rows as a SciPy sparse array over `size` variables."""
+        from scipy.sparse import csr_array
+
+        return csr_array((self.coefficients, self.variables, self.starts), (len(self), size), copy=True)
 
     def row_sums(self, entries: Floats) -> Floats:
         rows = np.repeat(np.arange(len(self)), np.diff(self.starts))
@@ -92,3 +100,17 @@ class LazyProgram(Protocol):
 
     def violated_terms(self, values: Floats, margin: float = 0.0) -> Terms:
         """The terms not yet handed out that have a·values + b > -margin."""
+
+
+@dataclass(frozen=True)
+class FullProgram:
+    """A program that is ground already."""
+
+    terms: Terms
+    start: Floats
+
+    def first_terms(self) -> Terms:
+        return self.terms
+
+    def violated_terms(self, values: Floats, margin: float = 0.0) -> Terms:
+        return Terms.concatenate([])
