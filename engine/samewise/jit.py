@@ -1,20 +1,75 @@
 """Compiled loops, and the threads that run them."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar, cast
+from contextlib import suppress
+from functools import cache, cached_property, update_wrapper
+from typing import Any, ParamSpec, TypeVar, cast
+
+from samewise.progress import log
 
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
+_LOADING = threading.Lock()
+
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile with Numba, cached on disk and free of the interpreter lock."""
-    import numba
+    """Compile with Numba on the first call, cached on disk and free of the interpreter lock.
 
-    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    Kernels work on numbers and arrays of them, never on text. The cache watches the kernel's own file, so
+    the kernels that it calls belong there too.
+    """
+    return cast(Callable[P, R], _Kernel(function))
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.compiled(*arguments, **keywords)
+
+    @cached_property
+    def compiled(self) -> Any:
+        with _LOADING:
+            import numba
+
+            compiled = numba.njit(nogil=True, error_model="numpy")(self.function)
+            with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
+                compiled._cache = _quick_cache()(self.function)
+            return vars(self).setdefault("compiled", compiled)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba sees when another kernel calls this one."""
+        return self.compiled._numba_type_
+
+
+@cache
+def _quick_cache() -> Any:
+    """Numba's disk cache, less its loading of the whole compiler, which takes longer than many a run."""
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    class QuickCache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            rtsys.initialize(context)
+            loaded = self._load_overload(signature, context)
+            if loaded is None:
+                _note_compiling()
+            return loaded
+
+    return QuickCache
+
+
+@cache
+def _note_compiling() -> None:
+    log.warning("First run: compiling the inner loops. Later runs start at once.")
 
 
 def thread_count() -> int:
