@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from samewise.arrays import Ints
 from samewise.errors import InputError, LimitError
 from samewise.evidence.close_search import search
-from samewise.evidence.close_strings import Shelves, Strings, as_arrow, shelve, subset
+from samewise.evidence.close_strings import Shelves, Strings, as_arrow, present, shelve, subset
+from samewise.evidence.columns import in_order
 
 Pairs = tuple[Ints, Ints, Ints]
 
@@ -109,8 +110,8 @@ def _refuse_early(left: Shelves, right: Shelves | None, pairs: _Collector) -> No
     if pairs.lefts * pairs.rights <= pairs.limit:
         return
     random = np.random.default_rng(0)
-    for size in 1000, max(pairs.lefts, pairs.rights) // 100:
-        shares = [min(1.0, max(size, 1000) / count) for count in (pairs.lefts, pairs.rights)]
+    for size, margin in (1000, 4.0), (max(3000, pairs.lefts // 30, pairs.rights // 30), 1.3):
+        shares = [min(1.0, size / count) for count in (pairs.lefts, pairs.rights)]
         counts: list[int] = []
         search(
             subset(left, random.random(pairs.lefts) < shares[0]),
@@ -119,20 +120,19 @@ def _refuse_early(left: Shelves, right: Shelves | None, pairs: _Collector) -> No
             lambda found, _right, _distances: counts.append(len(found)),  # noqa: B023
         )
         estimate = sum(counts) / (shares[0] * shares[1])
-        if sum(counts) > 1000 and estimate > 1.5 * pairs.limit:
+        if sum(counts) > 1000 and estimate > margin * pairs.limit:
             pairs.check(float(f"{estimate:.2g}"), "about")
 
 
 def _add_nearest(lists: list[pa.Array], nearest: int, pairs: _Collector) -> None:
     """Choose among the distinct strings, in code point order, then pair every copy of those chosen."""
-    distinct = [pc.unique(array).drop_null().sort() for array in lists]
-    left, right, distances = _choose(distinct, nearest, pairs)
+    copies = [_Copies(array) for array in lists]
+    left, right, distances = _choose([each.distinct for each in copies], nearest, pairs)
     if pairs.within:
         left, right = np.minimum(left, right), np.maximum(left, right)
         _, once = np.unique(left.astype(np.int64) << 32 | right, return_index=True)
         left, right, distances = left[once], right[once], distances[once]
 
-    copies = [_Copies(array, values) for array, values in zip(lists, distinct, strict=True)]
     lefts, rights = copies[0], copies[-1]
     counts = lefts.counts[left] * rights.counts[right]
     twice = (counts + lefts.counts[left])[left == right].sum() // 2 if pairs.within else 0
@@ -145,7 +145,7 @@ def _add_nearest(lists: list[pa.Array], nearest: int, pairs: _Collector) -> None
 
 
 def _choose(distinct: list[pa.Array], nearest: int, pairs: _Collector) -> Pairs:
-    """Each left string's equal and nearest. The search widens only for strings that are still short of them."""
+    """Each left string's equal and nearest. The search widens only for those still short of partners."""
     shelves = shelve(*distinct)
     lefts, rights = len(distinct[0]), len(distinct[-1])
     nearest = min(nearest, rights)
@@ -170,11 +170,12 @@ def _choose(distinct: list[pa.Array], nearest: int, pairs: _Collector) -> Pairs:
 
 
 class _Copies:
-    """The rows of a list that hold each of its distinct strings."""
+    """A list's distinct strings, sorted, and the rows that hold each."""
 
-    def __init__(self, array: pa.Array, distinct: pa.Array) -> None:
-        codes = np.from_dlpack(pc.index_in(array, distinct).fill_null(len(distinct)))
-        self.rows = np.argsort(codes, kind="stable")
+    def __init__(self, array: pa.Array) -> None:
+        rows, array = present(array)
+        self.distinct, codes = in_order(array)
+        self.rows = rows[np.argsort(codes, kind="stable")]
         self.counts = np.bincount(codes)
         self.starts = np.cumsum(self.counts) - self.counts
 

@@ -6,6 +6,9 @@ A matrix of `letters` holds strings of one length, a row each, in a dense alphab
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from samewise.arrays import Floats, Ints
@@ -35,8 +38,10 @@ def spell(points: Ints, starts: Ints, alphabet: Ints, letters: Ints, masks: Word
     """
     for row in range(len(starts)):
         mask = odd = ZERO
+        start = starts[row]
+        _prefetch(points, u64(starts[min(row + 8, len(starts) - 1)]))
         for place in range(letters.shape[1]):
-            letter = alphabet[points[u64(starts[row] + place)]]
+            letter = alphabet[points[u64(start + place)]]
             letters[row, place] = letter
             bit = u64(letter & 63)
             mask ^= ONE << (bit ^ (((odd >> bit) & ONE) * u64(63)))
@@ -46,7 +51,7 @@ def spell(points: Ints, starts: Ints, alphabet: Ints, letters: Ints, masks: Word
 
 @kernel
 def surprise(letters: Ints) -> Floats:
-    """For each place, -log of the chance that two rows agree there if they agree on the two letters before."""
+    """For each place, -log of the chance that two rows agree there, given the same two letters before."""
     count, length = letters.shape
     result = np.empty(length)
     contexts = np.zeros(count, np.uint64)
@@ -115,6 +120,20 @@ def file(slots: Ints, masks: Words, bounds: Ints, filed: Ints, filed_masks: Word
         filed_masks[entry] = masks[filed[entry]]
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Start loading `array.flat[index]` into the cache. An index out of range is harmless."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        operands = [address, *map(ir.IntType(32), (0, 3, 1))]  # For reading, into every level, as data.
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), operands)
+
+    return types.void(array, types.uint64), generate
+
+
 @kernel
 def _bit_count(word: Any) -> Any:
     """LLVM turns this idiom into the processor's one instruction."""
@@ -135,7 +154,7 @@ def _short_distance(places: Words, length: int, letters: Ints, row: Any) -> int:
         up = ((up & diagonal) << ONE) | ~(diagonal | rise)
         down = diagonal & rise
     used = (ONE << u64(length)) - ONE
-    return letters.shape[1] + int(np.int64(_bit_count(up & used)) - np.int64(_bit_count(down & used)))
+    return int(np.int64(_bit_count(up & used)) - np.int64(_bit_count(down & used)) + letters.shape[1])
 
 
 @kernel
@@ -204,7 +223,7 @@ def probe(
     prefixes = np.zeros(length + 1, np.uint64)
     places = np.zeros(alphabet_size, np.uint64)
     reach = np.empty(2 * distance + 3, np.int64)
-    buckets = np.empty((len(tables) + 1, 2), np.uint64)
+    buckets = np.empty((len(tables), 2), np.uint64)
     hits = np.empty(2 * size + 1, np.uint32)
     last_asked = np.zeros(size, np.uint16)
     count = 0
@@ -212,28 +231,33 @@ def probe(
         if count + size > len(found):
             return row, count
 
-        # No branch here depends on the data, so the processor overlaps the cache misses.
+        # Each step prefetches what the next one reads, so that the cache misses overlap.
         if spans.shape[1]:
             _hash_prefixes(letters, row, prefixes)
-        filled = ZERO
         for signature in range(len(tables)):
-            table, slot = u64(tables[signature]), _slot(prefixes, spans, signature, bits)
-            low, high = bounds[table, slot], bounds[table, slot + ONE]
-            buckets[filled, 0], buckets[filled, 1] = table * u64(size) + low, table * u64(size) + high
-            filled += u64(high > low)
+            slot = buckets[signature, 0] = _slot(prefixes, spans, signature, bits)
+            _prefetch(bounds, u64(tables[signature] * bounds.shape[1]) + slot)
+        for signature in range(len(tables)):
+            table, slot = u64(tables[signature]), buckets[signature, 0]
+            low, high = table * u64(size) + bounds[table, slot], table * u64(size) + bounds[table, slot + ONE]
+            buckets[signature, 0], buckets[signature, 1] = low, high
+            _prefetch(filed_masks, low)
+            _prefetch(filed_masks, low + u64(8))
 
         # hits[:distinct] are rows that passed the mask test; hits[distinct:passed] are entries, with repeats.
         mask, limit, distinct, passed = masks[row], limits[row], ZERO, ZERO
-        for bucket in range(filled):
-            for entry in range(buckets[bucket, 0], buckets[bucket, 1]):
+        for signature in range(len(tables)):
+            for entry in range(buckets[signature, 0], buckets[signature, 1]):
                 hits[passed] = entry
                 passed += u64(_bit_count(mask ^ filed_masks[entry]) <= flips)
-            if passed > u64(size) or bucket + ONE == filled:
+            if passed > u64(size) or signature + 1 == len(tables):
                 for hit in range(distinct, passed):
-                    other = filed[hits[hit]]
-                    hits[distinct] = other
+                    hits[hit] = filed[hits[hit]]
+                for hit in range(distinct, passed):
+                    other = hits[distinct] = hits[hit]
                     distinct += u64((last_asked[other] != row + 1) & (other < limit))
                     last_asked[other] = row + 1
+                    _prefetch(indexed, other * u64(indexed.shape[1]))
                 passed = distinct
         if not distinct:
             continue

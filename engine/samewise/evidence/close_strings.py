@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from samewise.arrays import Bools, Ints
 from samewise.errors import InputError
 from samewise.evidence.close_kernels import Words, spell, tally
+from samewise.evidence.columns import strings_of, to_numpy
 
 Strings = Iterable[str | None]
 
@@ -40,7 +41,9 @@ def as_arrow(strings: Strings, name: str) -> pa.Array:
     try:
         if isinstance(strings, np.ndarray):
             strings = strings.tolist()  # Arrow would cut a fixed-width string at its first NUL.
-        if hasattr(strings, "__arrow_c_stream__"):
+        if isinstance(strings, list) and len(strings) < 100_000 and set(map(type, strings)) <= {str}:
+            array = strings_of(strings)  # Slower than `pa.array`, but spares the import of pandas.
+        elif hasattr(strings, "__arrow_c_stream__"):
             array = pa.chunked_array(strings)
         else:
             array = strings if isinstance(strings, pa.Array) else pa.array(strings, from_pandas=True)
@@ -62,7 +65,7 @@ def shelve(*arrays: pa.Array) -> list[Shelves]:
     for points, _, _ in texts:
         tally(points, counts)
     used = np.flatnonzero(counts)
-    alphabet = np.zeros(len(counts), np.uint8 if len(used) <= 256 else np.uint32)
+    alphabet: Ints = np.zeros(len(counts), np.uint8 if len(used) <= 256 else np.uint32)
     alphabet[used[np.argsort(-counts[used])]] = np.arange(len(used))
     return [_shelves(*text, alphabet, len(used)) for text in texts]
 
@@ -72,17 +75,21 @@ def subset(shelves: Shelves, wanted: Bools) -> Shelves:
     return {length: part for length, shelf in shelves.items() if len(part := shelf[wanted[shelf.rows]])}
 
 
+def present(array: pa.Array) -> tuple[Ints, pa.Array]:
+    """The indexes of the values that are not missing, and those values."""
+    rows = np.arange(len(array), dtype=np.int32)
+    return (rows[to_numpy(array.is_valid())], array.drop_null()) if array.null_count else (rows, array)
+
+
 def _code_points(array: pa.Array) -> tuple[Ints, Ints, Ints]:
     """All the text run together, and the index and length of each string in it."""
-    rows = np.arange(len(array), dtype=np.int32)
-    if array.null_count:
-        rows, array = rows[array.is_valid().to_numpy(zero_copy_only=False)], array.drop_null()
+    rows, array = present(array)
     if not len(array):
         return np.frombuffer(b"", np.uint32), rows, rows
     _, offsets, data = array.buffers()
     start, end = np.frombuffer(offsets, np.int64)[[array.offset, array.offset + len(array)]]
     points = np.frombuffer(str(memoryview(data)[start:end], "utf-8").encode("utf-32-le"), np.uint32)
-    return points, rows, np.from_dlpack(pc.utf8_length(array))
+    return points, rows, to_numpy(pc.utf8_length(array))
 
 
 def _shelves(points: Ints, rows: Ints, lengths: Ints, alphabet: Ints, alphabet_size: int) -> Shelves:
