@@ -1,0 +1,1 @@
+"""Answers, and who gives them."""
