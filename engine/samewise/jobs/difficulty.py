@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from samewise.arrays import Floats
+from samewise.arrays import Floats, Ints
 from samewise.database import connect
 from samewise.errors import InputError
 from samewise.progress import log
@@ -113,7 +113,7 @@ def _assess(
         summary,
         {
             "entity_id": known.ids,
-            "name": inherent.usual_names(np.arange(inherent.count)),
+            "name": _take(references.names, inherent.usual_name[: inherent.count]),
             "records": inherent.sizes,
             "names": inherent.names.lengths,
             "events": inherent.event_counts,
@@ -124,12 +124,17 @@ def _assess(
         },
         {
             "entity_id": known.ids.take(owner),
-            "neighbour_id": known.ids.take(pa.array(neighbour, mask=neighbour >= inherent.count)),
-            "neighbour_name": inherent.usual_names(neighbour),
+            "neighbour_id": _take(known.ids, neighbour),
+            "neighbour_name": _take(references.names, inherent.usual_name[neighbour]),
             "shared_events": shared,
             "share": shared / inherent.event_counts[owner],
         },
     )
+
+
+def _take(texts: pa.Array, places: Ints) -> pa.Array:
+    """Blank where there is no such place."""
+    return texts.take(pa.array(places, mask=(places < 0) | (places >= len(texts))))
 
 
 def _mean(values: Floats) -> float | None:

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from samewise.arrays import Bools, Floats, Ints
 from samewise.errors import InputError
@@ -168,16 +167,13 @@ class Difficulty:
         people = np.where(self.truth < 0, stand_in, self.truth)
         return group(people, self.references.event, max(self.count, int(people.max()) + 1))
 
-    def usual_names(self, people: Ints) -> pa.Array:
-        """The most frequent name of each of some entities or stand-ins."""
-        name = np.append(self._usual_name, np.arange(len(self.references.names)))[people]
-        return self.references.names.take(pa.array(name, mask=name < 0))
-
     @cached_property
-    def _usual_name(self) -> Ints:
+    def usual_name(self) -> Ints:
+        """The most frequent name of each entity, and then of each stand-in; -1 if it has none."""
         names = self.names
         by_use = np.append(names.items[np.lexsort((-names.counts, names.owners))], -1)
-        return np.where(names.lengths > 0, by_use[names.starts[:-1]], -1)
+        usual = np.where(names.lengths > 0, by_use[names.starts[:-1]], -1)
+        return np.append(usual, np.arange(len(self.references.names)))
 
     @property
     def event_counts(self) -> Ints:
@@ -204,12 +200,13 @@ class Difficulty:
         return kernels.count_close_pairs(self.names, self._close)
 
     @cached_property
-    def _small_casts(self) -> Lists:
+    def casts(self) -> Lists:
+        """The entities and stand-ins of each event that is not crowded."""
         event = self.events.items
         return group(np.where(self.crowded[event], -1, event), self.events.owners, self._event_count)
 
     def _visit(self, wanted: Ints, values: Floats, kept: int) -> list[np.ndarray]:
-        events, casts, share = self.events, self._small_casts, float(self.parameters.neighbour_share)
+        events, casts, share = self.events, self.casts, float(self.parameters.neighbour_share)
         parts = in_threads(
             lambda some: kernels.visit_neighbours(events, casts, some, share, values, kept),
             np.array_split(wanted, 4 * thread_count()),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from samewise.arrays import Ints
 from samewise.database import Connection
@@ -12,7 +13,17 @@ from samewise.errors import InputError
 from samewise.progress import log
 from samewise.tables import Source, header_of, load_table, origin_of
 
-LABEL_HEADERS = ("entityid", "clusterid", "cluster", "entity")
+LABEL_HEADERS = (
+    "entityid",
+    "clusterid",
+    "cluster",
+    "entity",
+    "personid",
+    "person",
+    "groupid",
+    "group",
+    "label",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,12 @@ class Listing:
             ORDER BY number"""
         )
         return self._per_row(f"SELECT a.rowid, number FROM {self.name} a JOIN {values} ON a.{column} = value")
+
+    def values(self, column: str) -> pa.Array:
+        """The distinct values, in the order in which they were `numbered`."""
+        return (
+            self.db.sql(f"SELECT value FROM {self.name}_{column}").to_arrow_table()["value"].combine_chunks()
+        )
 
     def positions_in(self, records: "Listing") -> Ints:
         """Where each row's record is in `records`; -1 if it is not there."""
@@ -82,19 +99,23 @@ def header_among(header: Sequence[str], wanted: Sequence[str]) -> str | None:
     return next((column for name in wanted for column in header if plain(column) == name), None)
 
 
-def load_labels(db: Connection, name: str, source: Source, ids_like: Sequence[str] = ()) -> Listing:
+def load_labels(
+    db: Connection, name: str, source: Source, ids_like: Sequence[str] = (), alternative: str = ""
+) -> Listing:
     """Load a file that gives records a `label`: clusters, or the truth.
 
     The id is the first column. If the label comes before it, as some tools write it, then a column that is
-    also in `ids_like` is preferred.
+    also in `ids_like` is preferred. `alternative` goes into the message for a file of another shape.
     """
     header = header_of(source)
     side = header_among(header, ["table"])
     rest = [column for column in header if column != side]
-    label = header_among(rest, LABEL_HEADERS) or (rest[1] if len(rest) == 2 else None)
+    label = header_among(rest, LABEL_HEADERS)
     if label is None or len(rest) < 2:
         origin = origin_of(source, name)
-        raise InputError(f"{origin} needs a record id column and entity_id, but has {', '.join(header)}.")
+        raise InputError(
+            f"{origin} needs a record id column and entity_id{alternative}, but has {', '.join(header)}."
+        )
     others = [column for column in rest if column != label]
     shared = header_among(others, [plain(column) for column in ids_like]) if rest[0] == label else None
     headers = {"id": shared or others[0], "label": label} | ({"table": side} if side else {})

@@ -15,6 +15,9 @@ class Lists(NamedTuple):
     items: Ints
     counts: Ints
 
+    def of(self, owner: int) -> Ints:
+        return self.items[self.starts[owner] : self.starts[owner + 1]]
+
     @property
     def lengths(self) -> Ints:
         return np.diff(self.starts)

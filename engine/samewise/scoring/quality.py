@@ -38,6 +38,10 @@ class Tally:
     def precision(self) -> Floats:
         return ratio(self.found_pairs, self.found_pairs + self.false_pairs)
 
+    @property
+    def f1(self) -> Floats:
+        return harmonic_mean(self.precision, self.recall)
+
     def sums(self, inherent_recall: Floats | None = None) -> Sums:
         """Each entity's contribution to the totals that `measures` needs."""
         completeness = (2 * self.found_pairs + self.records) / self.records
@@ -106,7 +110,9 @@ def measures(totals: Sums) -> dict[str, Floats]:
 
 def summarise(sums: Sums, among: Bools | None = None) -> dict[str, float]:
     """The number of `entities` and, if there are any, every score over them."""
-    totals = {name: np.sum(column if among is None else column[among]) for name, column in sums.items()}
+    totals = {
+        name: np.asarray(column[... if among is None else among].sum()) for name, column in sums.items()
+    }
     scores = measures(totals) if totals["entities"] else {}
     return {"entities": int(totals["entities"]), **{name: float(value) for name, value in scores.items()}}
 
@@ -125,13 +131,19 @@ def renumbered(labels: Ints) -> Ints:
 
 
 def with_f1(name: str, precision: Floats, recall: Floats) -> dict[str, Floats]:
-    f1 = ratio(2 * precision * recall, precision + recall, empty=0)
+    f1 = harmonic_mean(precision, recall)
     return {f"{name}_precision": precision, f"{name}_recall": recall, f"{name}_f1": f1}
+
+
+def harmonic_mean(a: Floats, b: Floats) -> Floats:
+    return ratio(2 * a * b, a + b, empty=0)
 
 
 def ratio(part: ArrayLike, whole: ArrayLike, empty: float = 1) -> Floats:
     """`part / whole`, or `empty` where there was nothing to get right."""
-    return np.divide(part, whole, out=np.full(np.shape(whole), float(empty)), where=np.not_equal(whole, 0))
+    result = np.full(np.shape(whole), float(empty))
+    np.divide(part, whole, out=result, where=np.not_equal(whole, 0))
+    return result
 
 
 def pairs_among(counts: Floats | Ints) -> Floats:

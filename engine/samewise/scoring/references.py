@@ -51,7 +51,7 @@ def load_references(db: Connection, source: Source, columns: Mapping[str, str]) 
     loaded = load_table(db, "data", source, ["id", "name"], ["event_id"], unique="id", headers=headers)
     records = Listing(db, "data", loaded.origin)
     name, event = records.numbered("name"), records.numbered("event_id")
-    names = db.sql("SELECT value FROM data_name").to_arrow_table()["value"].combine_chunks()
+    names = records.values("name")
     for column in ("name", "event_id"):
         db.execute(f"DROP TABLE data_{column}; ALTER TABLE data DROP {column}")
     return records, References(name, event, names)

@@ -11,7 +11,7 @@ from samewise.arrays import Bools, Ints
 from samewise.database import Connection, connect
 from samewise.errors import InputError
 from samewise.progress import log
-from samewise.scoring.listings import LABEL_HEADERS, Listing, header_among, load_labels, positions_shared
+from samewise.scoring.listings import Listing, header_among, load_labels, positions_shared
 from samewise.scoring.quality import ratio, renumbered, with_f1
 from samewise.tables import Source, header_of, load_table
 
@@ -29,7 +29,7 @@ class Entities:
     """The true entity of each record, numbered from 0 with no gaps; -1 if it is unlabelled."""
 
     of_record: Ints
-    ids: pa.ChunkedArray
+    ids: pa.Array
     """Each entity's label in the truth file."""
 
 
@@ -68,9 +68,9 @@ def read_truth(
 def load_truth(source: Source, records: Listing, *, keep_absent: bool = False) -> Entities | JudgedPairs:
     """Line the truth up with `records`. Labelled records that those lack are appended, or else left out."""
     header = header_of(source)
-    pair = None if header_among(header, LABEL_HEADERS) else _pair_headers(header)
+    pair = None if header_among(header, ["entityid", "clusterid"]) else _pair_headers(header)
     if pair is None:
-        labels = load_labels(records.db, "truth", source)
+        labels = load_labels(records.db, "truth", source, alternative=" (or, for pairs, a and b)")
     else:
         labels, verdicts = _load_pairs(records.db, source, pair)
         if (verdicts == 0).any():
@@ -81,7 +81,7 @@ def load_truth(source: Source, records: Listing, *, keep_absent: bool = False) -
     of_record = np.full(len(records), -1, np.int32)
     of_record[positions[positions >= 0]] = numbers[positions >= 0]
     absent = numbers[(positions < 0) & (numbers >= 0)]
-    ids = records.db.sql("SELECT value FROM truth_label").to_arrow_table()["value"]
+    ids = labels.values("label")
     records.db.execute("DROP TABLE truth; DROP TABLE truth_label")
     if not (of_record >= 0).any():
         raise InputError(f"{labels.origin} labels no record of {records.origin}.")
@@ -104,7 +104,10 @@ def as_entities(truth: Entities | JudgedPairs) -> Entities:
 
 def _pair_headers(header: Sequence[str]) -> dict[str, str] | None:
     """The columns of a file of pairs, whose ids are in headers such as `a,b`, `id1,id2` or `id_l,id_r`."""
-    words = {column: re.findall(r"[^\W\d_]+|\d+", column.casefold()) for column in header}
+    words = {
+        column: re.findall(r"[a-z]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower())
+        for column in header
+    }
     found: dict[str, str] = {}
     for a in header:
         for left, right in SIDES:

@@ -1,0 +1,165 @@
+"""`samewise.compare`: several models on one data set, and whether their differences are real."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import samewise
+from samewise.arrays import Ints
+from samewise.database import connect
+from samewise.evidence.catalog import SIGNATURES
+from samewise.language import load_model
+from samewise.progress import log
+from samewise.report.comparison import render_comparison
+from samewise.scoring.baselines import BASELINES
+from samewise.scoring.cases import describe_cases
+from samewise.scoring.columns import Columns, as_table
+from samewise.scoring.contest import Contest, Entry, Kind, Verdict
+from samewise.scoring.difficulty import Difficulty, Parameters
+from samewise.scoring.entries import Contenders, finished_clusters, is_collective, named
+from samewise.scoring.listings import Listing, cluster_of_each, count_missing, load_labels
+from samewise.scoring.references import load_references, main_table
+from samewise.scoring.truth import as_entities, load_truth
+from samewise.tables import Data, Source, header_of, output_folder, write_sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PAGE = "compare.html"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    verdict: Verdict = field(repr=False)
+    summary: dict[str, Any]
+    """The content of compare.json: `answer`, `scores` by model, and `differences`."""
+    columns: Columns = field(repr=False)
+
+    @cached_property
+    def scores(self) -> "pd.DataFrame":
+        """One row per model. Scores over the hard entities are named like `hard.pairwise_f1`."""
+        import pandas as pd
+
+        return pd.json_normalize(self.summary["scores"])
+
+    @cached_property
+    def differences(self) -> "pd.DataFrame":
+        """Each model's score minus each other one's, with its interval."""
+        import pandas as pd
+
+        return pd.DataFrame(self.summary["differences"])
+
+    @cached_property
+    def entities(self) -> "pd.DataFrame":
+        """One row per true entity, with its difficulty and each model's recall and precision."""
+        return as_table(self.columns).to_pandas()
+
+
+def compare(
+    models: Contenders,
+    data: Data,
+    truth: Source,
+    out: Path | str | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    whole_entities: bool = False,
+) -> Comparison:
+    """Run or read each of `models`, and score them beside two baselines.
+
+    Each is a model, another tool's clusters, or a folder that `resolve` wrote. A mapping gives them names.
+    """
+    contenders, table = named(models), main_table(data)
+    finished = {name: found for name, source in contenders.items() if (found := finished_clusters(source))}
+    kinds: dict[str, Kind] = {
+        name: "collective" if is_collective(load_model(str(model), SIGNATURES)) else "local"
+        for name, model in contenders.items()
+        if name not in finished
+    }
+    inputs = [table, truth, *(clusters for clusters, _ in finished.values())]
+    with nullcontext() if out is None else output_folder(out, inputs) as folder, connect() as db:
+        start = time.perf_counter()
+        records, references = load_references(db, table, columns or {})
+        reading = time.perf_counter() - start
+        known = as_entities(load_truth(truth, records))
+        inherent = Difficulty(references, known.of_record, Parameters())
+        by_entity = {"entity_id": known.ids, "records": inherent.sizes} | inherent.columns()
+
+        entries = {
+            name: _entry(name, "file", clusters, seconds, records, known.of_record, header_of(table))
+            for name, (clusters, seconds) in finished.items()
+        }
+        for place, (name, kind) in enumerate(kinds.items(), 1):
+            log.info(f"running {name}")
+            run_folder = folder and folder / f"{place}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}"
+            run = samewise.resolve(contenders[name], data, run_folder, columns=columns)
+            entries[name] = _entry(
+                name, kind, run.clusters, sum(run.run["seconds"].values()), records, known.of_record, []
+            )
+        for name, baseline in BASELINES.items():
+            start = time.perf_counter()
+            entries[name] = Entry(
+                name, "baseline", baseline(references), reading + time.perf_counter() - start
+            )
+
+        log.info("scoring")
+        contest = Contest([entries[name] for name in [*contenders, *BASELINES]], inherent, whole_entities)
+        for result in contest.results:
+            by_entity |= {
+                f"{result.name} recall": result.tally.recall,
+                f"{result.name} precision": result.tally.precision,
+            }
+        comparison = Comparison(contest.verdict(), _summary(contest), by_entity)
+        if folder:
+            id_rank = records.numbered("id")
+            cases = describe_cases(contest, known.ids, records.values("id"), id_rank)
+            (folder / PAGE).write_text(render_comparison(contest, cases), encoding="utf-8")
+            (folder / "compare.json").write_text(json.dumps(comparison.summary, indent=2) + "\n")
+            write_sheet(as_table(by_entity), folder / "entity-scores.csv")
+    return comparison
+
+
+def _entry(
+    name: str,
+    kind: Kind,
+    source: Source,
+    seconds: float | None,
+    records: Listing,
+    truth: Ints,
+    ids_like: list[str],
+) -> Entry:
+    listed = load_labels(records.db, "clusters", source, ids_like)
+    clusters = cluster_of_each(records, listed, len(truth))
+    return Entry(name, kind, clusters, seconds, count_missing(clusters, truth, listed.origin))
+
+
+def _summary(contest: Contest) -> dict[str, Any]:
+    verdict = contest.verdict()
+    scores = [
+        {
+            "model": r.name,
+            "kind": r.entry.kind,
+            "seconds": r.entry.seconds,
+            "missing": r.entry.missing,
+            **r.summary,
+        }
+        for r in contest.results
+    ]
+    differences = [
+        {"model": d.result.name, "against": d.other.name, "measure": d.measure.title}
+        | {"difference": d.value, "low": d.low, "high": d.high}
+        for other in contest.results
+        for measure in contest.measures
+        for d in contest.against(measure, other)
+    ]
+    return {
+        "question": verdict.question,
+        "answer": verdict.answer,
+        "scores": scores,
+        "differences": differences,
+    }
