@@ -13,7 +13,7 @@ from samewise.errors import InputError
 from samewise.tables import scans
 from samewise.tables.headers import header_for, match_columns, other_columns
 from samewise.tables.scans import Scan
-from samewise.tables.sheets import Sheet, is_padded, text_sheet, workbook_sheet
+from samewise.tables.sheets import Sheet, text_lines, text_sheet, workbook_sheet
 from samewise.tables.sources import FORMATS, Source, origin_of, path_of, split_name
 from samewise.tables.writing import unguarded
 
@@ -56,19 +56,27 @@ def load_table(
             extra = other_columns(scan.header, positions, roles)
             positions, roles = positions | extra, [*roles, *extra]
         db.execute(f"CREATE OR REPLACE TABLE {quote_name(name)} AS {_query(scan, roles, positions, sheet)}")
-        if unique:
-            _check_unique(db, name, unique, origin)
         return Loaded(origin, tuple(positions))
+
+    def id_fault() -> str | None:
+        return _id_fault(db, name, unique, origin) if unique else None
 
     path = path_of(source)
     if path and _format(path) == "text" and path.stat().st_size >= LARGE_FILE:
         top = text_sheet(path, wanted)
-        if top.header_row == 1 and not is_padded(top.header):
+        if top.header_row == 1 and not top.padded:
             # The row-by-row reader mends an irregular file, or says exactly where it is wrong.
-            with suppress(duckdb.InvalidInputException):
-                return load(scans.direct_scan(path, top))
+            with suppress(duckdb.InvalidInputException, duckdb.IOException):
+                loaded = load(scans.direct_scan(path, top))
+                if not (fault := id_fault()):
+                    return loaded
+                if all(line.strip("\r\n") for line in text_lines(path)):  # DuckDB counts no empty lines.
+                    raise InputError(fault)
     with _readable(origin), _scan(db, source, wanted, others) as scan:
-        return load(scan)
+        loaded = load(scan)
+    if fault := id_fault():
+        raise InputError(fault)
+    return loaded
 
 
 def read_table(source: Source, columns: Sequence[str], optional: Sequence[str] = (), **options: Any) -> Any:
@@ -144,19 +152,14 @@ def _unless_blank(text: str) -> str:
     return f"CASE WHEN {ordinary} THEN {text} WHEN regexp_matches({text}, '[^\\s\\pZ]') THEN {text} END"
 
 
-def _check_unique(db: Connection, name: str, column: str, origin: str) -> None:
+def _id_fault(db: Connection, name: str, column: str, origin: str) -> str | None:
     table, key = quote_name(name), quote_name(column)
-    for (row,) in db.execute(
-        f"SELECT _row FROM {table} WHERE {key} IS NULL ORDER BY _row LIMIT 1"
-    ).fetchall():
-        raise InputError(f"{origin}, row {row}: {column} is blank. Every row needs one.")
-    # Sorting hashes takes a fraction of the time and memory of grouping by the text.
-    hashes = db.execute(f"SELECT hash({key}) AS hash FROM {table}").fetchnumpy()["hash"]
-    hashes.sort()
-    if (hashes[1:] != hashes[:-1]).all():
-        return
+    [(blank,)] = db.execute(f"SELECT min(_row) FROM {table} WHERE {key} IS NULL").fetchall()
+    if blank is not None:
+        return f"{origin}, row {blank}: {column} is blank. Every row needs one."
+    if not scans.may_repeat(db, table, key):
+        return None
     repeats = f"SELECT {key}, min(_row, 2) AS rows FROM {table} GROUP BY 1 HAVING count(*) > 1"
     for value, (first, second) in db.execute(f"{repeats} ORDER BY rows[2] LIMIT 1").fetchall():
-        raise InputError(
-            f"{origin}: rows {first} and {second} both have the {column} {value!r}. Each row needs its own."
-        )
+        return f"{origin}: rows {first} and {second} both have the {column} {value!r}. Each needs its own."
+    return None

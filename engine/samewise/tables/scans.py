@@ -11,7 +11,7 @@ from typing import Any
 from samewise.database import Connection, quote_name, quote_text
 from samewise.errors import InputError
 from samewise.tables.headers import Row, plain
-from samewise.tables.sheets import Sheet, cell_text, copy_tidily, is_padded
+from samewise.tables.sheets import Sheet, cell_text, copy_tidily
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def tidied_scan(sheet: Sheet, origin: str) -> Iterator[Scan]:
             copy_tidily(sheet, origin, file)
         columns = dict.fromkeys(names, "VARCHAR") | {"number": "BIGINT"}
         options = f"header = false, new_line = '\\r\\n', {_QUOTES}"
-        cells = [f"trim({name})" for name in names] if is_padded(sheet.header) else names
+        cells = [f"trim({name})" for name in names] if sheet.padded else names
         yield Scan(sheet.header, cells, csv_call(copy, columns, ",", options), "number")
 
 
@@ -142,3 +142,10 @@ def _as_text(cell: str, kind: str) -> str:
     if kind.startswith("TIMESTAMP"):
         return f"regexp_replace({cell}::VARCHAR, ' 00:00:00$', '')"
     return f"{cell}::VARCHAR"
+
+
+def may_repeat(db: Connection, table: str, key: str) -> bool:
+    """False if the rows' keys all differ. Sorting hashes is quicker and leaner than grouping the keys."""
+    hashes = db.execute(f"SELECT hash({key}) AS hash FROM {table}").fetchnumpy()["hash"]
+    hashes.sort()
+    return bool((hashes[1:] == hashes[:-1]).any())

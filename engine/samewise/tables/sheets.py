@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ SAMPLE_ROWS = 50
 """The header is among this many first rows."""
 LONGEST_ROW = 2_000_000
 """In bytes. It is also DuckDB's limit."""
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Sheet:
     rows: Iterable[Row]
     """Every row, from the top."""
     separator: str = ""
+    padded: bool = False
+    """Whether cells are set off with spaces, as in `id, name`."""
 
 
 def text_lines(path: Path) -> Iterator[str]:
@@ -37,56 +41,43 @@ def text_lines(path: Path) -> Iterator[str]:
     with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
         try:
             for number, line in enumerate(file, 1):
-                if "\0" in line or (not line.isascii() and _undecoded(line)):
+                if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
+                    cause = (
+                        "is not UTF-8" if _UNDECODED.search(line) else "holds a NUL, so it may not be UTF-8"
+                    )
                     raise InputError(
-                        f"{path}, line {number}: the text is not UTF-8. Save the file as UTF-8 "
-                        '(in Excel, "CSV UTF-8").'
+                        f"{path}, line {number}: the text {cause}. "
+                        'Save the file as UTF-8 (in Excel, "CSV UTF-8").'
                     )
                 yield line
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{path} is not a whole gzip file: {error}.") from None
 
 
-def _undecoded(line: str) -> bool:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return True
-    return False
-
-
 def text_sheet(path: Path, wanted: Collection[str]) -> Sheet:
     """The file under the separator that reveals the most wanted names, or else the most columns."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
-    sample = [line[:20_000] for line in islice(text_lines(path), SAMPLE_ROWS)]
+    sample = [line[: LONGEST_ROW // SAMPLE_ROWS] for line in islice(text_lines(path), SAMPLE_ROWS)]
     if not any(line.strip() for line in sample):
         raise InputError(f"{path} is empty. It needs a header row that names its columns.")
 
     def reading(separator: str) -> tuple[tuple[int, int], int, Row, str]:
-        rows = list(csv.reader(sample, delimiter=separator))
+        rows = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
         index = header_index(rows, wanted)
         rank = hits(rows[index], wanted), min(len(rows[index]), usual_width(rows))
         return rank, index, rows[index], separator
 
     separators = "\t,;|" if split_name(path)[1] in (".tsv", ".tab") else ",\t;|"
     _, index, header, separator = max(map(reading, separators), key=lambda found: found[0])
-    if len("".join(header)) > 10_000 or is_padded(header):
-        header = next(islice(_text_rows(path, separator, is_padded(header)), index, None))
-        header = [f" {cell}" for cell in header]
-    return Sheet(header, index + 1, _text_rows(path, separator, is_padded(header)), separator)
-
-
-def is_padded(header: Row) -> bool:
-    """Whether the file sets its cells off with spaces, as in `id, name`."""
-    return any(cell != cell.strip() for cell in header)
+    as_typed = list(csv.reader(sample, delimiter=separator))[index:]
+    padded = any(cell != cell.strip() for row in as_typed[:1] for cell in row)
+    return Sheet(header, index + 1, _text_rows(path, separator, padded), separator, padded)
 
 
 def _text_rows(path: Path, separator: str, padded: bool) -> Iterator[Row]:
-    quoting = csv.QUOTE_MINIMAL
-    if separator == "\t" and not _quotes_balance(path):
-        quoting = csv.QUOTE_NONE
+    quote = '"' if separator != "\t" or _quotes_balance(path) else None
     lines = text_lines(path)
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=padded, strict=True)
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=padded, strict=True)
     start = 1
     try:
         for row in reader:
@@ -112,7 +103,7 @@ def _quotes_balance(path: Path) -> bool:
 
 
 def workbook_sheet(path: Path, wanted: Collection[str]) -> Sheet:
-    """The one sheet that holds the most wanted names; among equals, the one named after the file."""
+    """The one sheet that holds the most wanted names; two that hold equally many are an error."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     sheets = {}
