@@ -83,9 +83,7 @@ def against_symscan(names, data):
             f"| {their_time / our_time:.1f} |"
         )
     ours, theirs = (measure(sys.executable, __file__, data, "--only", name).gib * 1024 for name in FINDERS)
-    print(
-        f"\nPeak memory of a process at d = 3: {ours:,.0f} MiB against {theirs:,.0f}, or {ours / theirs:.0%}.\n"
-    )
+    print(f"\nPeak memory at d = 3: {ours:,.0f} MiB against {theirs:,.0f}, or {ours / theirs:.0%}.\n")
 
 
 def other_inputs(names, data, quick):

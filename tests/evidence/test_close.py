@@ -142,7 +142,7 @@ def test_fixed_width_arrays_keep_their_nuls():
     assert listed(close_pairs(np.array(["a\0b", "a\0c"]), 1)) == [(0, 1, 1)]
 
 
-@given(words, st.integers(0, 7), st.none() | words, st.integers(1, 4))
+@given(words, st.integers(0, 7), st.none() | words, st.integers(1, 4) | st.just(10**12))
 def test_nearest_matches_brute_force(strings, distance, others, nearest):
     partners = strings if others is None else others
 
@@ -168,6 +168,11 @@ def test_nearest_bounds_a_list_in_which_everything_is_close():
 def test_enormous_output_is_refused_with_its_size(nearest):
     with pytest.raises(LimitError, match=r"There are \w+ [45],\d{3},\d{3},\d{3} pairs"):
         close_pairs(["John Smith"] * 100_000, 1, nearest=nearest)
+
+
+def test_a_generous_nearest_is_refused_with_an_estimate():
+    with pytest.raises(LimitError, match="There are about"):
+        close_pairs([f"{number:04}" for number in range(10_000)], 4, nearest=5000, limit=1_000_000)
 
 
 @pytest.mark.parametrize("nearest", [None, 1])

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from samewise.arrays import Ints
+from samewise.arrays import Bools, Ints
 from samewise.errors import InputError, LimitError
 from samewise.evidence.close_search import search
 from samewise.evidence.close_strings import Shelves, Strings, as_arrow, present, shelve, subset
@@ -16,6 +16,8 @@ Pairs = tuple[Ints, Ints, Ints]
 
 MOST_PAIRS = 200_000_000
 MOST_EDITS = 1_000_000
+MOST_RANKED = 2000
+"""Past this many partners a string, sorting them afterwards beats ranking them as they are found."""
 
 
 def close_pairs(
@@ -119,15 +121,25 @@ def _refuse_early(left: Shelves, right: Shelves | None, pairs: _Collector) -> No
             pairs.distance,
             lambda found, _right, _distances: counts.append(len(found)),  # noqa: B023
         )
-        estimate = sum(counts) / (shares[0] * shares[1])
-        if sum(counts) > 1000 and estimate > margin * pairs.limit:
-            pairs.check(float(f"{estimate:.2g}"), "about")
+        _refuse_estimate(sum(counts), 1 / (shares[0] * shares[1]), margin, pairs)
+
+
+def _refuse_estimate(sampled: int, scale: float, margin: float, pairs: _Collector) -> None:
+    if sampled > 1000 and sampled * scale > margin * pairs.limit:
+        pairs.check(float(f"{sampled * scale:.2g}"), "about")
 
 
 def _add_nearest(lists: list[pa.Array], nearest: int, pairs: _Collector) -> None:
     """Choose among the distinct strings, in code point order, then pair every copy of those chosen."""
     copies = [_Copies(array) for array in lists]
-    left, right, distances = _choose([each.distinct for each in copies], nearest, pairs)
+    shelves = shelve(*(each.distinct for each in copies))
+    choosers = np.ones(len(copies[0].distinct), np.bool_)
+    nearest = min(nearest, pairs.rights)
+    if len(choosers) * nearest > 2 * pairs.limit:
+        step = 1 + len(choosers) // 100
+        sample = _choose(shelves, np.arange(len(choosers)) % step == 0, nearest, pairs)
+        _refuse_estimate(len(sample[0]), step / (1 + pairs.within), 2.0, pairs)
+    left, right, distances = _choose(shelves, choosers, nearest, pairs)
     if pairs.within:
         left, right = np.minimum(left, right), np.maximum(left, right)
         _, once = np.unique(left.astype(np.int64) << 32 | right, return_index=True)
@@ -144,16 +156,14 @@ def _add_nearest(lists: list[pa.Array], nearest: int, pairs: _Collector) -> None
     pairs.add(lefts.row(left, i)[wanted], rights.row(right, j)[wanted], distances[pair][wanted])
 
 
-def _choose(distinct: list[pa.Array], nearest: int, pairs: _Collector) -> Pairs:
-    """Each left string's equal and nearest. The search widens only for those still short of partners."""
-    shelves = shelve(*distinct)
-    lefts, rights = len(distinct[0]), len(distinct[-1])
-    nearest = min(nearest, rights)
-    waiting, chosen, reach = np.ones(lefts, np.bool_), [], 0
+def _choose(shelves: list[Shelves], waiting: Bools, nearest: int, pairs: _Collector) -> Pairs:
+    """Each waiting string's equal and nearest. The search widens only for those still short of partners."""
+    lefts, chosen, reach = len(waiting), [], 0
+    keep = nearest + 1 if nearest <= MOST_RANKED else 0
     while True:
         reach = min(reach + 1 + reach // 4, pairs.distance)
-        found = _Collector(lefts, rights, reach, 2 * pairs.limit + lefts, within=False)
-        search(subset(shelves[0], waiting), shelves[-1], reach, found.add, keep=nearest + 1)
+        found = _Collector(lefts, pairs.rights, reach, 2 * max(pairs.limit, MOST_PAIRS), within=False)
+        search(subset(shelves[0], waiting), shelves[-1], reach, found.add, keep)
         left, right, distances = found.sorted()
         order = np.argsort(left.astype(np.int64) << 32 | distances, kind="stable")
         left, right, distances = left[order], right[order], distances[order]
@@ -161,7 +171,7 @@ def _choose(distinct: list[pa.Array], nearest: int, pairs: _Collector) -> Pairs:
             np.bincount(left, minlength=lefts),
             np.bincount(left[distances == 0], minlength=lefts),
         )
-        waiting &= (counts - equals < nearest) & (reach < pairs.distance)
+        waiting = waiting & (counts - equals < nearest) & (reach < pairs.distance)
         wanted = ~waiting[left] & (_places(counts) - equals[left] < nearest)
         chosen.append(np.stack([left[wanted], right[wanted], distances[wanted]]))
         if not waiting.any():

@@ -35,6 +35,8 @@ class Plan:
 
     def signatures(self, length: int) -> tuple[Ints, Words]:
         """The tables in which a string of this length must look, and the spans of it to look up."""
+        if not self.kept:
+            return np.zeros(1, np.int64), self.table_spans
         tables, segments, shifts = _signatures(self.distance, self.kept, length - int(self.cuts[-1]))
         spans = self._spans(segments, shifts)
         fits = (spans[:, :, :2] <= length).all(axis=(1, 2))  # A negative start has wrapped around.
