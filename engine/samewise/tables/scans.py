@@ -75,7 +75,7 @@ def json_scan(db: Connection, path: Path) -> Scan:
     header = list(dict.fromkeys(key for keys in ordered for key in keys))
     pointers = ", ".join(quote_text("/" + key.replace("~", "~0").replace("/", "~1")) for key in header)
     cells = [
-        f"CASE json_type(cells[{i}]) WHEN 'DOUBLE' THEN {_as_text(f'cells[{i}]::DOUBLE', 'DOUBLE')} "
+        f"CASE json_type(cells[{i}]) WHEN 'DOUBLE' THEN {as_text(f'cells[{i}]::DOUBLE', 'DOUBLE')} "
         f"ELSE cells[{i}] ->> '$' END"
         for i in range(1, len(header) + 1)
     ]
@@ -128,11 +128,11 @@ def _arrow_column(column: Any) -> Any:
 def _typed_scan(db: Connection, source: str) -> Scan:
     relation = db.sql(f"FROM {source}")
     kinds = zip(relation.columns, relation.types, strict=True)
-    cells = [_as_text(quote_name(name), str(kind)) for name, kind in kinds]
+    cells = [as_text(quote_name(name), str(kind)) for name, kind in kinds]
     return Scan(relation.columns, cells, source, "row_number() OVER ()")
 
 
-def _as_text(cell: str, kind: str) -> str:
+def as_text(cell: str, kind: str) -> str:
     """A column of whole numbers turns to floats once it has a gap, so 7.0 is read as 7."""
     if kind in ("DOUBLE", "FLOAT"):
         return (

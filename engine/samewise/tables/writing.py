@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -23,9 +24,18 @@ def write_csv(
     table: Table, path: str | os.PathLike[str], *, separator: str = ",", header: bool = True
 ) -> None:
     """Write a data frame or DuckDB relation with every cell as it is."""
+    _write(table, path, sep=separator, header=header)
+
+
+def write_plain(table: Table, path: str | os.PathLike[str]) -> None:
+    """Write tab-separated cells with no header and no quoting."""
+    _write(table, path, sep="\t", header=False, quotechar="")
+
+
+def _write(table: Table, path: str | os.PathLike[str], **options: Any) -> None:
     with _relation(table) as relation:
         try:
-            relation.write_csv(str(Path(path).absolute()), sep=separator, header=header, use_tmp_file=False)
+            relation.write_csv(str(Path(path).absolute()), use_tmp_file=False, **options)
         except duckdb.IOException as error:
             raise OSError(errno.EIO, str(error).removeprefix("IO Error: ")) from None
 
