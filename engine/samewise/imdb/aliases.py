@@ -5,10 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
-from samewise.imdb.names import Vocabulary
-
-SPELLINGS = "i:y y:i c:k k:c s:z z:s v:w b:v ph:f f:ph ie:y ou:u u:ou e:a a:e o:a e:i th:t h: ck:k sen:son"
-RESPELLINGS = [pair.split(":") for pair in SPELLINGS.split()]
+from samewise.imdb.names import Vocabulary, respell
 
 
 @dataclass(frozen=True)
@@ -30,12 +27,8 @@ def nickname(p: Person) -> list[str]:
 
 def respelt(p: Person) -> list[str]:
     words = [p.given, *p.middle, p.surname]
-    place = p.random.choice([0, -1])
-    word = words[place]
-    at = p.random.randrange(1, max(2, len(word)))
-    spellings = [word[0] + word[1:].replace(old, new, 1) for old, new in RESPELLINGS if old in word[1:]]
-    slips = [word[:at] + word[at + 1 :], word[: at + 1] + word[at:], word + p.random.choice("eas")]
-    words[place] = p.random.choice(spellings + slips)
+    place = p.random.choice([0, -1, -1])
+    words[place] = respell(words[place], p.random)
     return words
 
 
@@ -87,26 +80,26 @@ def stage_name(p: Person) -> list[str]:
 
 
 KINDS: dict[Callable[[Person], list[str]], int] = {
-    respelt: 18,
-    nickname: 14,
+    respelt: 26,
+    nickname: 11,
     unaccented: 10,
-    middle_initial: 9,
-    middle_name: 5,
-    first_initial: 5,
+    middle_initial: 7,
+    middle_name: 4,
+    first_initial: 4,
     second_surname: 6,
-    titled: 6,
+    titled: 5,
     quoted_nickname: 3,
     one_word: 6,
     new_surname: 5,
-    new_given_name: 5,
-    stage_name: 14,
+    new_given_name: 4,
+    stage_name: 20,
 }
 """Each kind of alias and its weight. A kind that leaves a name as it was is drawn again."""
 
 
 def invent_aliases(names: list[str], vocabulary: Vocabulary) -> list[str]:
     """One alias for each name, never the name itself."""
-    random = Random(int(vocabulary.random.integers(2**63)))
+    random = vocabulary.chance
     spares = vocabulary.given_names(len(names)).to_pylist(), vocabulary.surnames(len(names)).to_pylist()
     known = vocabulary.nicknames
     aliases = []

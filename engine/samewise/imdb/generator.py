@@ -6,7 +6,6 @@ whose stints overlap are recurring co-stars. The ids are shuffled at the end, so
 
 import numpy as np
 import pyarrow as pa
-from nicknames import NickNamer
 from numpy.random import Generator
 
 from samewise.arrays import Ints
@@ -15,7 +14,7 @@ from samewise.imdb.aliases import invent_aliases
 from samewise.imdb.names import Vocabulary, join, pick
 from samewise.progress import log
 
-CAST = 8.7
+CAST = 8.5
 """References for each place on the line. Some places stay empty, which leaves IMDb's mean cast of 9.3."""
 LONGER_CAREERS = {
     1: 0.345,
@@ -29,7 +28,7 @@ LONGER_CAREERS = {
     8000: 1e-6,
 }
 """The share of people with more credits than each number."""
-ONE_OFFS = 0.4
+ONE_OFFS = 0.58
 """The share of credits that belong to no stint."""
 NAMESAKES = 8
 """Pairs of people made to share a name. Chance gives a large set many more, but a small one none."""
@@ -89,7 +88,7 @@ def _places(random: Generator, careers: Ints, person: Ints, rank: Ints, places: 
     stints = np.ceil(np.sqrt(careers) / 2).astype(np.int64)
     worker = np.repeat(np.arange(len(careers)), stints)
     home = random.uniform(0, places, len(careers))
-    reach = 200 + 20 * careers
+    reach = 2000 + 50 * careers
     centre = home[worker] + random.laplace(size=len(worker)) * reach[worker]
     stint = (np.cumsum(stints) - stints)[person] + rank % stints[person]
     point = centre[stint] + random.uniform(-1.5, 1.5, len(person)) * (careers / stints)[person]
@@ -109,7 +108,7 @@ def _places(random: Generator, careers: Ints, person: Ints, rank: Ints, places: 
 
 def _credited_names(random: Generator, careers: Ints, person: Ints) -> tuple[pa.Array, Ints]:
     """People's names and then their aliases, and each credit's index among those."""
-    vocabulary = Vocabulary(random, NickNamer())
+    vocabulary = Vocabulary(random)
     own = np.arange(len(careers))
     regulars = random.permutation(np.flatnonzero(careers > 2))
     pairs = min(NAMESAKES, len(regulars) // 16)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from samewise.database import Connection
 from samewise.errors import InputError
-from samewise.imdb.lists import read_lists
-from samewise.imdb.relational import JOB, TSV, read_relational
+from samewise.imdb import lists, relational
+from samewise.imdb.relational import JOB, TSV
 from samewise.jit import thread_count
 from samewise.progress import log
 
@@ -20,23 +20,7 @@ FORMATS = (
     "actors.list or actresses.list; cast_info.csv and name.csv; or title.principals.tsv and name.basics.tsv"
 )
 
-SETUP = r"""
-    CREATE TABLE unread (file VARCHAR, line BIGINT, cause VARCHAR, text VARCHAR);
-    CREATE TABLE credits (
-        name VARCHAR, event_id VARCHAR, category VARCHAR, character VARCHAR, billing VARCHAR,
-        entity_id VARCHAR
-    );
-    CREATE MACRO without_numeral(name) AS
-        CASE WHEN suffix(name, ')') THEN regexp_replace(name, ' \([IVXLCDM]+\)$', '') ELSE name END;
-    CREATE MACRO natural_order(name) AS
-        CASE WHEN contains(name, ', ')
-        THEN name[strpos(name, ', ') + 2 :] || ' ' || name[: strpos(name, ', ') - 1] ELSE name END;
-    CREATE MACRO credited_name(notes, own_name) AS coalesce(
-        CASE WHEN contains(notes, '(as ')
-        THEN nullif(trim(regexp_extract(notes, '\(as ((?:[^()]|\([^()]*\))+)\)', 1)), '') END,
-        own_name
-    );
-"""
+SETUP = "CREATE TABLE unread (file VARCHAR, line BIGINT, cause VARCHAR, text VARCHAR)"
 
 # A dump lists each person's credits together. Sorting by event keeps the truth out of the ids and row order.
 RESULTS = """
@@ -44,9 +28,7 @@ RESULTS = """
     CREATE VIEW "references" AS
         SELECT rowid AS ref_id, name, event_id, category, character, billing FROM sorted;
     CREATE VIEW truth AS SELECT rowid AS ref_id, entity_id FROM sorted;
-    CREATE TABLE events AS SELECT event_id, title, year
-        FROM (SELECT DISTINCT event_id FROM sorted WHERE event_id IS NOT NULL)
-        LEFT JOIN titles USING (event_id) ORDER BY event_id;
+    CREATE VIEW event_ids AS SELECT DISTINCT event_id FROM sorted WHERE event_id IS NOT NULL;
     CREATE VIEW skipped AS FROM unread ORDER BY ALL;
 """
 
@@ -70,9 +52,9 @@ def find_dump(paths: Sequence[str | PathLike[str]]) -> list[Path]:
 def import_tables(db: Connection, files: Sequence[Path]) -> list[str]:
     """Make the tables in the database, and name them."""
     db.execute(f"SET memory_limit = '{MEMORY}'; SET threads = {min(THREADS, thread_count())}; {SETUP}")
-    _read(db, files)
+    events = _read(db, files)
     log.info("sorting the credits")
-    db.execute(RESULTS)
+    db.execute(f"{RESULTS} CREATE TABLE events AS {events} ORDER BY event_id")
     unread = len(db.table("unread"))
     first = db.execute(f"FROM skipped LIMIT {SHOWN}").fetchall()
     quoted = "".join(
@@ -85,10 +67,11 @@ def import_tables(db: Connection, files: Sequence[Path]) -> list[str]:
     return ["references", "events", "truth", *(["skipped"] if unread else [])]
 
 
-def _read(db: Connection, files: Sequence[Path]) -> None:
+def _read(db: Connection, files: Sequence[Path]) -> str:
+    """Make `credits`, and return the query that describes each of the `event_ids`."""
     if all(map(_is_list, files)):
-        read_lists(db, files)
-        return
+        lists.read_lists(db, files)
+        return lists.EVENTS
     named = {_plain_name(file): file for file in files}
     dump = next((dump for dump in (JOB, TSV) if named.keys() <= dump.layouts.keys()), None)
     if dump is None or len(named) < len(files):
@@ -96,9 +79,10 @@ def _read(db: Connection, files: Sequence[Path]) -> None:
     for name, layout in dump.layouts.items():
         if layout.required and name not in named:
             raise InputError(f"{files[0]} needs {name} too. Give both files, or a folder that holds them.")
-    read_relational(db, dump, named)
+    relational.read_relational(db, dump, named)
     if dump is TSV:
         log.warning("The TSV dumps hold no aliases: every credit of a person has the same name.")
+    return relational.EVENTS
 
 
 def _plain_name(file: Path) -> str:

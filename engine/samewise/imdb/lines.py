@@ -2,19 +2,20 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from samewise.arrays import Bools
 from samewise.database import Connection, quote_text
 from samewise.errors import InputError, LimitError
 from samewise.progress import log
 
-BLOCK = 16_000_000
+BLOCK = 8_000_000
 """The characters read at a time."""
 LONGEST_LINE = 1_000_000
 BATCH = 16_384
@@ -22,7 +23,15 @@ BATCH = 16_384
 
 
 def blocks(path: Path, encoding: str) -> Iterator[pa.RecordBatch]:
-    """Batches of `line` (its number) and `text`."""
+    """Batches of `line` (its number) and `text`. The next is read while the caller works on one."""
+    with closing(_read(path, encoding)) as stream, ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, stream, None)
+        while (block := coming.result()) is not None:
+            coming = reader.submit(next, stream, None)
+            yield block
+
+
+def _read(path: Path, encoding: str) -> Generator[pa.RecordBatch]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     done = 0
     try:
@@ -44,11 +53,6 @@ def blocks(path: Path, encoding: str) -> Iterator[pa.RecordBatch]:
         raise InputError(
             f"{path} cannot be unpacked past line {done:,}: {error}. Download it again."
         ) from None
-
-
-def matches(texts: pa.Array, pattern: str) -> Bools:
-    """Whether each text matches the pattern from end to end. A null does not."""
-    return np.asarray(pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False))
 
 
 def insert(db: Connection, table: str, query: str, block: pa.RecordBatch) -> None:

@@ -14,24 +14,25 @@ import pyarrow.compute as pc
 from samewise.arrays import Bools
 from samewise.database import Connection
 from samewise.errors import InputError
-from samewise.imdb.lines import blocks, insert, matches, skip
+from samewise.imdb.fields import alias_in, matches, natural_order, partition
+from samewise.imdb.lines import LONGEST_LINE, blocks, insert, skip
 
 YEAR = r" \((\d{4}|\?{4})(?:/[IVXLC]+)?\)"
 TITLE = rf"[^\t]+{YEAR}(?: \((?:TV|V|VG|mini)\))*(?: \{{[^\t]*\}})?"
+NUMERAL = r" \([IVXLCDM]+\)$"
+"""What tells namesakes apart in a list. Credits do not show it."""
 HEADING = r"THE [A-Z -]+ LIST"
 PROSE = r".{0,3}CRC: 0x.*|-{20,}"
 """What starts the text before a list, and the text after it."""
 LAYOUT = r"|=+|Name\s+Titles|-+\s+-+"
 CATEGORIES = {"THE ACTORS LIST": "actor", "THE ACTRESSES LIST": "actress"}
 
-CREDITS = """
-    SELECT credited_name(notes, own_name) AS name, event_id, category, character, billing,
-        category || ':' || person AS entity_id
-    FROM (SELECT *, natural_order(without_numeral(person)) AS own_name FROM block)
-"""
+CREDITS = """CREATE TABLE credits (
+    name VARCHAR, event_id VARCHAR, category VARCHAR, character VARCHAR, billing VARCHAR, entity_id VARCHAR
+)"""
 EVENTS = f"""
     SELECT event_id, event_id AS title, nullif(regexp_extract(event_id, '{YEAR}', 1), '????') AS year
-    FROM (SELECT DISTINCT event_id FROM credits)
+    FROM event_ids
 """
 
 
@@ -48,13 +49,13 @@ class Latest:
 
 
 def read_lists(db: Connection, files: Sequence[Path]) -> None:
-    """Fill `credits` and make `titles`. A file may be whole, a slice with no header, or several joined."""
+    """Make `credits`. A file may be whole, a slice with no header, or several joined."""
+    db.execute(CREDITS)
     for path in files:
         section_of = Latest("THE ACTRESSES LIST" if "actress" in path.name.lower() else "THE ACTORS LIST")
         person_of = Latest("")
         for block in blocks(path, "iso-8859-1"):
             _read_block(db, path, block, section_of, person_of)
-    db.execute(f"CREATE VIEW titles AS {EVENTS}")
 
 
 def _read_block(
@@ -62,7 +63,7 @@ def _read_block(
 ) -> None:
     text = pc.ascii_rtrim_whitespace(block["text"])
     marks = matches(text, f"{HEADING}|{PROSE}")
-    for line in np.flatnonzero(marks & matches(text, HEADING)):
+    for line in np.flatnonzero(marks)[matches(text.filter(marks), HEADING)]:
         if (heading := text[line].as_py()) not in CATEGORIES:
             place = f"{path}, line {block['line'][line]}"
             raise InputError(f"{place}: this is {heading}, but only actors and actresses are imported.")
@@ -70,12 +71,12 @@ def _read_block(
     category = pa.array([CATEGORIES.get(mark) for mark in section.dictionary.to_pylist()], pa.string())
     category = category.take(section.indices)
 
-    head, credit = _partition(text, "\t")
+    head, credit = partition(text, "\t")
     indented = np.asarray(pc.starts_with(text, "\t"))
     person = person_of(pc.if_else(credit.is_valid(), pc.ascii_trim_whitespace(head), ""), ~indented)
-    rest, billing = _partition(pc.ascii_ltrim_whitespace(credit.fill_null("")), "  <")
-    rest, character = _partition(rest, "  [")
-    title, notes = _partition(rest, "  (")
+    rest, billing = partition(pc.ascii_ltrim_whitespace(credit.fill_null("")), "  <")
+    rest, character = partition(rest, "  [")
+    title, notes = partition(rest, "  (")
 
     readable = matches(title, TITLE)
     for field, pattern in [(notes, r".*\)"), (character, r".*\]"), (billing, r"\d+>")]:
@@ -87,19 +88,15 @@ def _read_block(
     skip(db, path, "a credit under no name", block.filter(listed & readable & ~owned))
     skip(db, path, "a credit outside the list", block.filter(~listed & readable))
 
+    own_names = natural_order(pc.replace_substring_regex(person.dictionary, NUMERAL, ""))
     columns = {
-        "person": person,
+        "name": pc.coalesce(
+            alias_in(pc.binary_replace_slice(notes, 0, 0, "(")), own_names.take(person.indices)
+        ),
         "event_id": title,
         "category": category,
-        "notes": pc.binary_join_element_wise("(", notes, ""),
-        "character": pc.binary_replace_slice(character, -1, 2**30, ""),
+        "character": pc.binary_replace_slice(character, -1, LONGEST_LINE, ""),
         "billing": pc.ascii_rtrim(billing, ">"),
+        "entity_id": pc.binary_join_element_wise(category, person.dictionary_decode(), ":"),
     }
-    insert(db, "credits", CREDITS, pa.record_batch(columns).filter(listed & readable & owned))
-
-
-def _partition(texts: pa.Array, separator: str) -> tuple[pa.Array, pa.Array]:
-    """What comes before the first separator, and what comes after it or else null."""
-    parts = pc.split_pattern(texts, separator, max_splits=1)
-    ends = parts.offsets.to_numpy()
-    return parts.values.take(ends[:-1]), parts.values.take(pa.array(ends[1:] - 1, mask=np.diff(ends) == 1))
+    insert(db, "credits", "FROM block", pa.record_batch(columns).filter(listed & readable & owned))

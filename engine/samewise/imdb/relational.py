@@ -3,7 +3,7 @@
 Every record is one line. Lines are checked before they are parsed, so a stray quote costs only its own line.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from pyarrow import csv
 
 from samewise.database import Connection, quote_name, quote_text
 from samewise.errors import InputError
-from samewise.imdb.lines import blocks, insert, matches, skip
+from samewise.imdb.fields import alias_in, matches, natural_order
+from samewise.imdb.lines import blocks, insert, skip
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Format:
     """Patterns for a line's first field and for each of the others."""
     credits: str
     """The query that gives `credits` from `cast_lines` and `people`."""
+    conversions: Mapping[str, Callable[[pa.Array], pa.Array]]
+    """What makes a kept column, by its new name, from the file's text."""
 
 
 JOB_ROLES = """['actor', 'actress', 'producer', 'writer', 'cinematographer', 'composer', 'costume designer',
@@ -52,7 +55,7 @@ JOB = Format(
                 "person_id": "entity_id",
                 "movie_id": "event_id",
                 "person_role_id": "character_id",
-                "note": "notes",
+                "note": "alias",
                 "nr_order": "billing",
                 "role_id": "role_id",
             },
@@ -80,12 +83,11 @@ JOB = Format(
     id=r'\d+|"\d+"',
     field=r'[^",]*|"(?:[^"]|"")*"',
     credits=f"""
-        SELECT credited_name(notes, natural_name) AS name, event_id, character, billing, entity_id,
+        SELECT coalesce(alias, own_name) AS name, event_id, character, billing, entity_id,
             {JOB_ROLES}[try_cast(role_id AS UTINYINT)] AS category
-        FROM cast_lines
-        JOIN (SELECT entity_id, natural_order(own_name) AS natural_name FROM people) USING (entity_id)
-        LEFT JOIN characters USING (character_id)
+        FROM cast_lines JOIN people USING (entity_id) LEFT JOIN characters USING (character_id)
     """,
+    conversions={"alias": alias_in, "own_name": natural_order},
 )
 
 TSV = Format(
@@ -121,11 +123,14 @@ TSV = Format(
             replace(replace(characters[3:-3], '","', '/'), '\"', '"') AS character
         FROM cast_lines JOIN people USING (entity_id)
     """,
+    conversions={},
 )
+
+EVENTS = "SELECT event_id, title, year FROM event_ids LEFT JOIN titles USING (event_id)"
 
 
 def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> None:
-    """Fill `credits` and make `titles`. `files` has the paths of the format's file names."""
+    """Make `credits` and `titles`. `files` has the paths of the format's file names."""
     for name, layout in dump.layouts.items():
         columns = ", ".join(f"{quote_name(column)} VARCHAR" for column in layout.kept.values())
         db.execute(f"CREATE TABLE {layout.table} ({columns}, line BIGINT)")
@@ -140,7 +145,7 @@ def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> 
         SELECT {quote_text(cast)}, line, {quote_text(f"the person has no name in {people}")}, entity_id
         FROM cast_lines ANTI JOIN people USING (entity_id)
     """)
-    db.execute(f"DROP TABLE credits; CREATE VIEW credits AS {dump.credits}")
+    db.execute(f"CREATE VIEW credits AS {dump.credits}")
 
 
 def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None:
@@ -148,7 +153,6 @@ def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None
     record = f"(?:{dump.id})(?:{dump.separator}(?:{dump.field})){{{len(header) - 1}}}"
     no_record = rf"[\s{dump.separator}]*|(?i:" + dump.separator.join(f'"?{name}"?' for name in header) + ")"
     cause = f"not the {'tab' if dump is TSV else 'comma'}-separated fields {', '.join(header)}"
-    query = ", ".join(f"{quote_name(old)} AS {quote_name(new)}" for old, new in layout.kept.items())
     for block in blocks(path, "utf-8-sig"):
         text = block["text"]
         if dump is JOB:  # From backslash escapes to ordinary CSV.
@@ -160,13 +164,16 @@ def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None
         skip(db, path, cause, others.filter(~matches(others["text"], no_record)))
         if readable.any():
             fields = _parse(text.filter(readable), dump, header, list(layout.kept))
-            fields = fields.append_column("line", block["line"].filter(readable))
-            insert(db, layout.table, f"SELECT {query}, line FROM block", fields)
+            columns = {new: fields[old].combine_chunks() for old, new in layout.kept.items()}
+            for column in columns.keys() & dump.conversions:
+                columns[column] = dump.conversions[column](columns[column])
+            columns["line"] = block["line"].filter(readable)
+            insert(db, layout.table, "FROM block", pa.record_batch(columns))
 
 
-def _parse(lines: pa.Array, dump: Format, header: Sequence[str], kept: Sequence[str]) -> pa.RecordBatch:
+def _parse(lines: pa.Array, dump: Format, header: Sequence[str], kept: Sequence[str]) -> pa.Table:
     joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
-    table = csv.read_csv(
+    return csv.read_csv(
         joined,
         csv.ReadOptions(column_names=header, block_size=4 << 20),
         csv.ParseOptions(delimiter=dump.separator, quote_char='"' if dump is JOB else False),
@@ -177,7 +184,6 @@ def _parse(lines: pa.Array, dump: Format, header: Sequence[str], kept: Sequence[
             strings_can_be_null=True,
         ),
     )
-    return table.combine_chunks().to_batches()[0]
 
 
 def _check_ids(db: Connection, path: Path, layout: Layout) -> None:
