@@ -20,10 +20,50 @@ _TO_NUMBER = Signature((TEXT,), NUMBER)
 _COMPARISON = Signature((TEXT, TEXT), NUMBER)
 
 _MODULES: dict[str, dict[str, Signature]] = {
-    "text": {"fold": _TO_TEXT},
-    "numbers": {"number": _TO_NUMBER},
+    "text": {
+        **dict.fromkeys(("fold", "lower", "digits", "sorted_tokens"), _TO_TEXT),
+        **dict.fromkeys(("prefix", "suffix"), Signature((TEXT, SETTING), TEXT)),
+        "length": _TO_NUMBER,
+        "concat": Signature((TEXT,) * 8, TEXT, optional=6),
+        "replace": Signature((TEXT, TEXT, TEXT), TEXT),
+        "extract": Signature((TEXT, TEXT), TEXT),
+        "tokens": Signature((TEXT,), TEXTS),
+        "qgrams": Signature((TEXT, SETTING), TEXTS),
+        "split": Signature((TEXT, TEXT), TEXTS),
+    },
+    "phonetic": dict.fromkeys(("soundex", "metaphone", "nysiis"), _TO_TEXT),
     "similarity": dict.fromkeys(("jaro_winkler", "levenshtein", "edit_similarity"), _COMPARISON),
-    "neighbours": {"close": Signature((PREDICATE, TEXT, TEXT, SETTING, SETTING), None, optional=1)},
+    "overlap": {
+        **dict.fromkeys(("jaccard", "containment"), _COMPARISON),
+        "tfidf_cosine": Signature((PREDICATE, TEXT, TEXT), NUMBER),
+    },
+    "numbers": {
+        "number": Signature((TEXT, TEXT), NUMBER, optional=1),
+        "relative_difference": Signature((NUMBER, NUMBER), NUMBER),
+    },
+    "dates": {
+        "date": Signature((TEXT, TEXT), TEXT, optional=1),
+        "year": _TO_NUMBER,
+        "days_apart": _COMPARISON,
+    },
+    "places": {
+        "km": Signature((NUMBER,) * 4, NUMBER),
+        "nearby": Signature((PREDICATE, TEXT, TEXT, NUMBER, SETTING), None, reads=(TEXT, NUMBER, NUMBER)),
+    },
+    "names": dict.fromkeys(
+        ("natural_name", "given", "middle", "surname", "initials", "generation"), _TO_TEXT
+    ),
+    "name_levels": {"name_level": Signature((TEXT, TEXT), TEXT), "name_similarity": _COMPARISON},
+    "name_keys": {"name_keys": Signature((TEXT,), TEXTS)},
+    "name_blocking": {"similar_names": Signature((PREDICATE, TEXT, TEXT, SETTING), None, optional=1)},
+    "frequencies": dict.fromkeys(("frequency", "ambiguity"), Signature((PREDICATE, TEXT, NUMBER), None)),
+    "neighbours": {
+        "close": Signature((PREDICATE, TEXT, TEXT, SETTING, SETTING), None, optional=1),
+        "sorted_neighbours": Signature((PREDICATE, TEXT, TEXT, SETTING), None, reads=(TEXT, TEXT)),
+    },
+    "metablocking": {
+        "shared_keys": Signature((PREDICATE, TEXT, TEXT, NUMBER, SETTING), None, reads=(TEXT, TEXT)),
+    },
 }
 _HOMES = {name: module for module, signatures in _MODULES.items() for name in signatures}
 _signatures = {name: _MODULES[module][name] for name, module in _HOMES.items()}

@@ -4,14 +4,18 @@ PyArrow's own `array`, `scalar` and `to_numpy` import pandas, which takes longer
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from samewise.arrays import Floats, Ints
+from samewise.arrays import Bools, Ints
+from samewise.jit import in_threads
+
+T = TypeVar("T", bound=np.generic)
+_BATCH = 1 << 16
 
 Text: TypeAlias = pa.DictionaryArray
 """A column of text with no nulls: the strings in use, and an index into them for each row."""
@@ -75,6 +79,10 @@ def objects(strings: Strings) -> NDArray[np.object_]:
     return np.array(strings.to_pylist(), dtype=object)
 
 
+def each_row(text: Text) -> list[str]:
+    return list(objects(text.dictionary)[codes(text)])
+
+
 def in_order(strings: Strings) -> tuple[Strings, Ints]:
     """The distinct strings, sorted, and the place among them of each of the given ones."""
     encoded = pc.dictionary_encode(strings)
@@ -91,10 +99,73 @@ def together(first: Text, second: Text) -> tuple[Strings, Ints, Ints]:
     return both.dictionary, places[codes(first)], places[len(first.dictionary) :][codes(second)]
 
 
+def _batches(count: int) -> list[slice]:
+    return [slice(start, start + _BATCH) for start in range(0, max(count, 1), _BATCH)]
+
+
+def in_slices(function: Callable[[Strings], pa.Array], strings: Strings) -> pa.Array:
+    """A function's result for each string, a slice at a time, on every core."""
+    return pa.concat_arrays(in_threads(lambda rows: function(strings[rows]), _batches(len(strings))))
+
+
 def per_string(text: Text, function: Callable[[Strings], pa.Array]) -> pa.Array:
     """A function's text or list for each row, worked out once for each string."""
-    return function(distinct(text)).take(text.indices)
+    return in_slices(function, distinct(text)).take(text.indices)
 
 
-def number_per_string(text: Text, function: Callable[[str], float]) -> Floats:
-    return np.fromiter(map(function, text.dictionary.to_pylist()), np.float64)[codes(text)]
+def matching(strings: Strings, pattern: str) -> Bools:
+    return to_numpy(pc.match_substring_regex(strings, pattern))
+
+
+def unpacked(lists: Lists) -> tuple[Ints, Strings]:
+    """The row of each item, and the items, leaving out empty ones."""
+    items = lists.flatten()
+    filled = to_numpy(pc.binary_length(items)) > 0
+    rows = np.repeat(np.arange(len(lists), dtype=np.int32), to_numpy(pc.list_value_length(lists)))
+    return rows[filled], items.filter(to_arrow(filled))
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges from each start, one after another."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def pair_numbers(first: Ints, second: Ints) -> Ints:
+    """One number for each pair of indexes, which sorts as the pairs do."""
+    return first.astype(np.int64) << 32 | second
+
+
+def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
+    """Each pair of indexes once, sorted."""
+    numbers = np.sort(pair_numbers(first, second))
+    numbers = numbers[np.diff(numbers, prepend=-1) > 0]
+    return (numbers >> 32).astype(np.int32), numbers.astype(np.int32)
+
+
+def sets_of(rows: Ints, items: Strings, count: int) -> Lists:
+    """One list for each of `count` rows, sorted and with no item twice."""
+    strings, places = in_order(items)
+    rows, places = distinct_pairs(rows, places)
+    return lists_of(rows, strings.take(to_arrow(places)), count)
+
+
+def joined(lists: Lists, separator: str = " ") -> Strings:
+    return pc.binary_join(lists, literal(separator))
+
+
+def in_batches(function: Callable[[slice], NDArray[T]], count: int) -> NDArray[T]:
+    """A function's results for `count` rows, a slice at a time, on every core."""
+    return np.concatenate(in_threads(function, _batches(count)))
+
+
+def ranked(text: Text) -> tuple[Strings, Ints]:
+    """A column's strings, sorted, and each row's index into them."""
+    strings, places = in_order(distinct(text))
+    return strings, places[codes(text)]
+
+
+def both_orders(strings: Strings, a: Ints, b: Ints, *, identical: bool = False) -> tuple[Text, Text]:
+    """The pairs, then the pairs reversed, then if `identical` each string with itself."""
+    each = np.arange(len(strings) if identical else 0, dtype=np.int32)
+    return text_of(strings, np.concatenate([a, b, each])), text_of(strings, np.concatenate([b, a, each]))

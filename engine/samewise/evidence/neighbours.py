@@ -1,9 +1,9 @@
-"""Candidate pairs of values that lie near each other."""
+"""Candidate pairs of values that are spelled alike or sort together."""
 
 import numpy as np
 
-from samewise.evidence.columns import Predicate, Text, distinct, in_order, text_of
-from samewise.evidence.settings import whole
+from samewise.evidence.columns import Predicate, Text, both_orders, distinct, distinct_pairs, in_order, ranked
+from samewise.evidence.settings import partners, whole
 
 
 def close(predicate: Predicate, distance: float, nearest: float | None = None) -> tuple[Text, Text]:
@@ -11,7 +11,14 @@ def close(predicate: Predicate, distance: float, nearest: float | None = None) -
 
     strings, _ = in_order(distinct(predicate[-1]))
     edits = whole(distance, "The distance of close", least=0)
-    partners = None if nearest is None else whole(nearest, "The number of partners of close")
-    a, b, _ = close_pairs(strings, edits, nearest=partners)
-    each = np.arange(len(strings), dtype=np.int32)
-    return text_of(strings, np.concatenate([each, a, b])), text_of(strings, np.concatenate([each, b, a]))
+    most = None if nearest is None else whole(nearest, "The number of partners in close")
+    a, b, _ = close_pairs(strings, edits, nearest=most)
+    return both_orders(strings, a, b, identical=True)
+
+
+def sorted_neighbours(predicate: Predicate, window: float) -> tuple[Text, Text]:
+    (ids, records), (_, keys) = map(ranked, predicate)
+    line = distinct_pairs(keys, records)[1]
+    steps = range(1, partners(window, "sorted_neighbours", len(line)) + 1)
+    a, b = np.concatenate([line[:-step] for step in steps]), np.concatenate([line[step:] for step in steps])
+    return both_orders(ids, *distinct_pairs(np.minimum(a, b)[a != b], np.maximum(a, b)[a != b]))

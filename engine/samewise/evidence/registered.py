@@ -10,7 +10,7 @@ import numpy as np
 
 from samewise.arrays import Floats
 from samewise.errors import InputError
-from samewise.evidence.columns import Text, codes, objects
+from samewise.evidence.columns import Text, each_row
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Similarity:
     vectorised: bool
 
     def __call__(self, first: Text, second: Text) -> Floats:
-        left, right = (objects(text.dictionary)[codes(text)].tolist() for text in (first, second))
+        left, right = each_row(first), each_row(second)
         results = self._all_at_once(left, right) if self.vectorised and left else map(self._one, left, right)
         return np.fromiter(map(self._checked, results, left, right), np.float64, len(left))
 

@@ -1,6 +1,11 @@
-"""Checks on the fixed numbers that rules give to functions."""
+"""Checks on the fixed numbers and words that rules give to functions."""
 
-from samewise.errors import InputError
+from collections.abc import Sequence
+
+from samewise.errors import InputError, LimitError
+from samewise.evidence.columns import Text
+
+MOST_PAIRS = 200_000_000
 
 
 def whole(value: float, meaning: str, least: int = 1) -> int:
@@ -8,3 +13,23 @@ def whole(value: float, meaning: str, least: int = 1) -> int:
     if not (value >= least and float(value).is_integer()):
         raise InputError(f"{meaning} must be a whole number, {least} or more, not {value:g}.")
     return min(int(value), 2**31 - 1)
+
+
+def partners(value: float, relation: str, count: int) -> int:
+    """How many partners each of `count` things may choose."""
+    most = min(whole(value, f"The number of partners in {relation}"), max(count - 1, 1))
+    if most * count > MOST_PAIRS:
+        raise LimitError(
+            f"{relation} is asked for {most:,} partners for each of {count:,} values, past the limit of "
+            f"{MOST_PAIRS:,} pairs. Ask for at most {MOST_PAIRS // count:,}."
+        )
+    return most
+
+
+def choice(text: Text | None, meaning: str, options: Sequence[str]) -> str | None:
+    """The one option in a column, or None if it was left out."""
+    given: list[str] = [] if text is None else text.dictionary.to_pylist()
+    if len(given) > 1 or not set(given) <= set(options):
+        allowed = " or ".join(f'"{option}"' for option in options)
+        raise InputError(f"{meaning} must be {allowed} in every row, not {', '.join(map(repr, given[:3]))}.")
+    return given[0] if given else None

@@ -3,29 +3,22 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
 
 from samewise.arrays import Floats
-from samewise.evidence.columns import Text, codes, objects
-from samewise.jit import in_threads
+from samewise.evidence.columns import Text, codes, in_batches, objects
 
-_BATCH = 1 << 14
+
+def pairwise(scorer: Callable[..., float], left: NDArray[np.object_], right: NDArray[np.object_]) -> Floats:
+    return cpdist(left.tolist(), right.tolist(), scorer=scorer, dtype=np.float64).reshape(-1)
 
 
 def _scores(scorer: Callable[..., float], first: Text, second: Text) -> Floats:
     left, right = objects(first.dictionary), objects(second.dictionary)
     a, b = codes(first), codes(second)
-    scores = np.empty(len(first))
-
-    def score(start: int) -> None:
-        rows = slice(start, start + _BATCH)
-        scores[rows] = cpdist(
-            left[a[rows]].tolist(), right[b[rows]].tolist(), scorer=scorer, dtype=np.float64
-        )
-
-    in_threads(score, range(0, len(scores), _BATCH))
-    return scores
+    return in_batches(lambda rows: pairwise(scorer, left[a[rows]], right[b[rows]]), len(a))
 
 
 def jaro_winkler(first: Text, second: Text) -> Floats:

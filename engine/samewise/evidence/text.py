@@ -3,9 +3,32 @@
 import re
 import unicodedata
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from samewise.evidence.columns import Strings, Text, per_string, strings_of
+from samewise.arrays import Floats, Ints
+from samewise.errors import InputError
+from samewise.evidence.columns import (
+    Lists,
+    Strings,
+    Text,
+    codes,
+    distinct,
+    each_row,
+    joined,
+    lists_of,
+    literal,
+    offsets_of,
+    per_string,
+    sets_of,
+    spans,
+    strings_of,
+    to_arrow,
+    to_numpy,
+    unpacked,
+)
+from samewise.evidence.settings import whole
 
 # Letters that Unicode does not decompose into a plain letter and an accent.
 _PLAIN = str.maketrans(
@@ -36,3 +59,100 @@ def folded(strings: Strings) -> Strings:
 
 def fold(text: Text) -> Strings:
     return per_string(text, folded)
+
+
+def words(strings: Strings) -> tuple[Ints, Strings]:
+    """Every word of the folded strings, with the index of its string."""
+    return unpacked(pc.split_pattern(folded(strings), " "))
+
+
+def tokens(text: Text) -> Lists:
+    return per_string(text, lambda strings: sets_of(*words(strings), len(strings)))
+
+
+def sorted_tokens(text: Text) -> Strings:
+    return joined(tokens(text))
+
+
+def _qgrams(strings: Strings, size: int) -> Lists:
+    lengths = to_numpy(pc.utf8_length(strings)).astype(np.int64)
+    data = np.frombuffer("".join(strings.to_pylist()).encode(), np.uint8)
+    # Where each character starts: UTF-8's later bytes begin with the bits 10.
+    characters = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
+    widths = np.minimum(lengths, size)
+    counts = np.where(lengths > 0, lengths - widths + 1, 0)
+    rows = np.repeat(np.arange(len(strings)), counts)
+    firsts = spans(offsets_of(lengths)[:-1], counts)
+    starts = characters[firsts]
+    sizes = characters[firsts + widths[rows]] - starts
+    buffers = [None, pa.py_buffer(offsets_of(sizes)), pa.py_buffer(data[spans(starts, sizes)])]
+    grams = pa.Array.from_buffers(pa.large_string(), len(rows), buffers)
+    return sets_of(rows, grams.cast(pa.string()), len(strings))
+
+
+def qgrams(text: Text, size: float) -> Lists:
+    width = whole(size, "The size of qgrams")
+    return per_string(text, lambda strings: _qgrams(folded(strings), width))
+
+
+def split(text: Text, separator: Text) -> Lists:
+    pieces = [
+        string.split(mark or None) for string, mark in zip(each_row(text), each_row(separator), strict=True)
+    ]
+    rows = np.repeat(np.arange(len(pieces)), np.fromiter(map(len, pieces), np.int64))
+    stripped = strings_of(piece.strip() for row in pieces for piece in row)
+    return sets_of(*unpacked(lists_of(rows, stripped, len(text))), len(text))
+
+
+def lower(text: Text) -> Strings:
+    return per_string(text, pc.utf8_lower)
+
+
+def digits(text: Text) -> Strings:
+    return per_string(text, lambda strings: pc.replace_substring_regex(plain(strings), r"\P{Nd}+", ""))
+
+
+def length(text: Text) -> Floats:
+    return to_numpy(per_string(text, pc.utf8_length)).astype(np.float64)
+
+
+def prefix(text: Text, size: float) -> Strings:
+    stop = whole(size, "The length of a prefix")
+    return per_string(text, lambda strings: pc.utf8_slice_codeunits(strings, 0, stop))
+
+
+def suffix(text: Text, size: float) -> Strings:
+    start = -whole(size, "The length of a suffix")
+    return per_string(text, lambda strings: pc.utf8_slice_codeunits(strings, start))
+
+
+def concat(*texts: Text) -> Strings:
+    return pc.binary_join_element_wise(*(distinct(text).take(text.indices) for text in texts), literal(""))
+
+
+def replace(text: Text, old: Text, new: Text) -> Strings:
+    return strings_of(map(str.replace, each_row(text), each_row(old), each_row(new)))
+
+
+def first_match(strings: Strings, pattern: str) -> Strings:
+    """The pattern's first group, or with no group the whole match; empty where nothing matches."""
+    found = pc.match_substring_regex(strings, pattern)
+    hits, whole_string = strings.filter(found), f"^(?s:.*?)({pattern})(?s:.*)"
+    try:
+        parts = pc.replace_substring_regex(hits, whole_string, r"\2")
+    except pa.ArrowInvalid:  # The pattern has no group of its own.
+        parts = pc.replace_substring_regex(hits, whole_string, r"\1")
+    return pc.replace_with_mask(pa.repeat(literal(""), len(strings)), found, parts)
+
+
+def extract(text: Text, pattern: Text) -> Strings:
+    order = np.argsort(codes(pattern), kind="stable")
+    ends = offsets_of(np.bincount(codes(pattern)))
+    strings = distinct(text).take(to_arrow(codes(text)[order]))
+    parts = [strings[:0]]
+    for source, start, stop in zip(pattern.dictionary.to_pylist(), ends, ends[1:], strict=False):
+        try:
+            parts.append(first_match(strings[start:stop], source))
+        except pa.ArrowInvalid as error:
+            raise InputError(f'extract cannot use the pattern "{source}". {error}') from error
+    return pa.concat_arrays(parts).take(to_arrow(np.argsort(order)))

@@ -1,0 +1,139 @@
+"""How two words of people's names are related."""
+
+import functools
+from enum import IntEnum
+
+import numpy as np
+import pyarrow.compute as pc
+from nicknames import NickNamer
+from rapidfuzz.distance import OSA, Prefix
+
+from samewise.arrays import Bools, Ints
+from samewise.evidence.columns import (
+    Strings,
+    codes,
+    in_slices,
+    matching,
+    objects,
+    offsets_of,
+    spans,
+    strings_of,
+    to_numpy,
+)
+from samewise.evidence.similarity import pairwise
+
+_SYLLABLE = (
+    "(?:(?:[zcs]h|[bpmfdtnlgkhrzcsw])(?:[ae]ng|ong|[ae]n|ai|ao|ei|ou|[aeiou])|"
+    "(?:[zcs]h|[dtlgkhrzcs])u(?:ang|an|ai|[aoin])|[bpmdtnljqxy]i(?:ang|ong|ng|an|ao|[aeun])?|"
+    "[jqxy]u(?:an|[en])?|y(?:[ao]ng|an|ao|ou|[ae]))"
+)
+"""Mandarin in pinyin, where one changed letter or one more syllable makes another name."""
+_SOUNDS = (("ph", "f"), ("[cq]", "k"), ("z", "s"), ("[vw]", "f"), (r"\B[aeiouyh]+", ""), ("^h?[aeiouy]", "a"))
+_SHORTEST = 3
+
+
+class Likeness(IntEnum):
+    """From the closest to the farthest."""
+
+    EQUAL = 0
+    INITIAL = 1
+    NICKNAME = 2
+    SHORT = 3
+    SPELLING = 4
+    TYPO = 5
+    OTHER = 6
+
+
+@functools.cache
+def _nicknames() -> tuple[Strings, Strings]:
+    """Formal names, and beside each one of its nicknames."""
+    pairs = [(name, nick) for name, nicks in NickNamer().nickname_lookup.items() for nick in sorted(nicks)]
+    return strings_of(name for name, _ in pairs), strings_of(nick for _, nick in pairs)
+
+
+def sounds(words: Strings) -> Strings:
+    """Consonants only, with those that transliterations swap made one, and none doubled."""
+    for pattern, replacement in _SOUNDS:
+        words = pc.replace_substring_regex(words, pattern, replacement)
+    for letter in "bdfgklmnprst":
+        words = pc.replace_substring(words, letter * 2, letter)
+    return words
+
+
+class Words:
+    """What comparisons need to know of each word of a sorted vocabulary, in which word 0 is no word."""
+
+    def __init__(self, vocabulary: Strings) -> None:
+        self.strings = objects(vocabulary)
+        self.lengths = to_numpy(pc.utf8_length(vocabulary))
+        self.sounds = codes(pc.dictionary_encode(in_slices(sounds, vocabulary)))
+        self.initials = codes(pc.dictionary_encode(pc.utf8_slice_codeunits(vocabulary, 0, 1)))
+        self.stems = codes(pc.dictionary_encode(pc.utf8_slice_codeunits(vocabulary, 0, _SHORTEST)))
+        self.is_initial = matching(vocabulary, r"^[\p{Latin}\p{Greek}\p{Cyrillic}]$")
+        self.is_pinyin = matching(vocabulary, f"^{_SYLLABLE}{{1,2}}$")
+        self.is_syllable = matching(vocabulary, f"^{_SYLLABLE}$")
+        self.ends_in_a = to_numpy(pc.ends_with(vocabulary, "a"))
+
+        # Formal names are numbered apart from the vocabulary, since Bill and Billy meet without a William.
+        formal, nicks = _nicknames()
+        families = codes(pc.dictionary_encode(formal))
+        self.family_names = pc.unique(formal)
+        places = [pc.index_in(names, value_set=vocabulary).to_pylist() for names in (formal, nicks)]
+        members = {
+            (word, int(f)) for found in places for word, f in zip(found, families, strict=True) if word
+        }
+        self._members = np.array(sorted(members), np.int32).reshape(-1, 2)
+        self.known = np.zeros(len(vocabulary), np.int32)
+        listed = np.unique(self._members[:, 0])
+        self.known[listed] = np.arange(1, len(listed) + 1)
+        self._related = np.zeros((len(listed) + 1,) * 2, bool)
+        for name, nick in zip(*places, strict=True):
+            self._related[self.known[name or 0], self.known[nick or 0]] = bool(name and nick)
+        # Two nicknames of one name count only if they start alike: Bob and Bobby, but not Bob and Bert.
+        for family in np.unique(families):
+            words = self._members[self._members[:, 1] == family, 0]
+            alike = self.stems[words][:, None] == self.stems[words]
+            self._related[np.ix_(self.known[words], self.known[words])] |= alike
+        self._related |= self._related.T
+
+    def families(self, words: Ints) -> tuple[Ints, Ints]:
+        """The formal names that words are or stand for, as indexes into `words` and into `family_names`."""
+        sizes = np.bincount(self._members[:, 0], minlength=len(self.lengths))
+        places = spans(offsets_of(sizes)[words], sizes[words])
+        return np.repeat(np.arange(len(words)), sizes[words]), self._members[places, 1]
+
+    def likeness(self, a: Ints, b: Ints, chinese: Bools, *, forenames: bool) -> Ints:
+        """The Likeness of each pair of words. Only forenames have nicknames and short forms."""
+        result = np.where(a == b, Likeness.EQUAL, Likeness.OTHER).astype(np.int8)
+        rows = np.flatnonzero((a != b) & (a > 0) & (b > 0))
+        a, b = a[rows], b[rows]
+        shorter, longer = (
+            np.minimum(self.lengths[a], self.lengths[b]),
+            np.maximum(self.lengths[a], self.lengths[b]),
+        )
+        edits = pairwise(OSA.distance, self.strings[a], self.strings[b])
+        starts_alike = self.initials[a] == self.initials[b]
+        alike = (
+            (shorter >= _SHORTEST)
+            & (longer > _SHORTEST)
+            & ~(chinese[rows] & self.is_pinyin[a] & self.is_pinyin[b])
+        )
+        spelling = (self.sounds[a] == self.sounds[b]) & (edits <= (longer + 1) // 3)
+        typo = edits <= 1 + (longer >= 8)
+        short = (self.stems[a] == self.stems[b]) & (edits == longer - shorter) & (edits > 1)
+        short[short] = (
+            pairwise(Prefix.similarity, self.strings[a[short]], self.strings[b[short]]) == shorter[short]
+        )
+        if forenames:
+            # Maria is not a misspelled Mario, nor Joan a misspelled John.
+            alike &= (self.ends_in_a[a] == self.ends_in_a[b]) | short
+            typo &= (self.known[a] == 0) | (self.known[b] == 0)
+        tests: dict[Likeness, Bools] = {
+            Likeness.INITIAL: starts_alike & (self.is_initial[a] | self.is_initial[b]),
+            Likeness.NICKNAME: self._related[self.known[a], self.known[b]] & forenames,
+            Likeness.SHORT: alike & short & forenames,
+            Likeness.SPELLING: alike & spelling,
+            Likeness.TYPO: alike & typo,
+        }
+        result[rows] = np.select(list(tests.values()), list(tests), Likeness.OTHER)
+        return result
