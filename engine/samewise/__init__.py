@@ -23,10 +23,12 @@ _HOMES = {
     "resolve": "jobs.resolve",
     "score": "jobs.score",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "imdb"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "imdb":
+        return importlib.import_module("samewise.imdb")
     if name not in _HOMES:
         raise AttributeError(f"module 'samewise' has no attribute {name!r}")
     return getattr(importlib.import_module(f"samewise.{_HOMES[name]}"), name)

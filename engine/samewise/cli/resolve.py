@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from samewise.cli.options import Columns, Data, Model, OutFolder, Solver, headers
+
+app = typer.Typer()
+
+
+@app.command("resolve")
+def resolve(
+    model: Model,
+    data: Data,
+    out: OutFolder,
+    column: Columns = None,
+    solver: Solver = "admm",
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="GAP", help="The relative gap to certify.")
+    ] = None,
+) -> None:
+    """Find the entities in your tables."""
+    from samewise.jobs.resolve import resolve
+    from samewise.solvers import TOLERANCE
+
+    print(resolve(model, data, out, columns=headers(column), solver=solver, tolerance=tolerance or TOLERANCE))
+    print(f"The entities are in {out / 'clusters.csv'}.")

@@ -1,0 +1,59 @@
+"""From rows of atoms' numbers to the solver's terms."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from samewise.arrays import Floats, Ints
+from samewise.errors import InputError
+from samewise.grounding.forms import is_equality, purpose
+from samewise.grounding.unknowns import Unknowns
+from samewise.language.syntax import Rule
+from samewise.solvers.terms import AT_MOST, EQUAL, LINEAR, SQUARED, Terms
+
+ROUNDING = 1e-9
+
+
+def assemble(
+    unknowns: Unknowns,
+    rule: Rule,
+    starts: Ints,
+    atoms: Ints,
+    coefficients: Floats,
+    offsets: Floats,
+    weights: Floats,
+) -> Terms:
+    """Put in the fixed atoms' values, and drop the terms that no values can violate or change."""
+    soft = SQUARED if rule.squared else LINEAR
+    kind = soft if rule.weight else EQUAL if is_equality(rule) else AT_MOST
+    terms = Terms(starts, atoms, coefficients, offsets, weights, np.full(len(offsets), kind, np.int8))
+    free = (atoms >= 0) & (coefficients != 0)
+    if not free.all():
+        fixed = terms.row_sums(coefficients * unknowns.with_fixed(np.zeros(unknowns.count))[atoms])
+        starts = np.concatenate([[0], np.cumsum(free)])[starts]
+        terms = Terms(starts, atoms[free], coefficients[free], offsets + fixed, weights, terms.kinds)
+    if rule.weight and is_equality(rule):
+        terms = Terms.concatenate(
+            [terms, replace(terms, coefficients=-terms.coefficients, offsets=-terms.offsets)]
+        )
+    keep = np.diff(terms.starts) > 0
+    if not rule.weight and not unknowns.facts.listings:
+        # PSL lets observations break a hard rule. A model of ours does not.
+        keep |= (np.abs(terms.offsets) if kind == EQUAL else terms.offsets) > ROUNDING
+    if kind != EQUAL:
+        keep &= terms.offsets + terms.row_sums(np.maximum(terms.coefficients, 0)) > ROUNDING
+    keep &= terms.weights != 0
+    terms = terms if keep.all() else terms.take(np.flatnonzero(keep))
+    if rule.weight and (rewards := rule.weight.scale * terms.weights < 0).any():
+        lowest = terms.offsets + terms.row_sums(np.minimum(terms.coefficients, 0))
+        if rule.squared or (lowest[rewards] < -ROUNDING).any():
+            raise not_convex(rule)
+    return terms
+
+
+def not_convex(rule: Rule) -> InputError:
+    return InputError(
+        f"{purpose(rule)} has a negative weight on a hinge or a square, which leaves no one optimum to find. "
+        "Only a linear rule with one unknown atom and crisp conditions may weigh less than 0. "
+        "Bound the weight with max(0, ...), or write the opposite rule."
+    )

@@ -1,0 +1,127 @@
+"""Grounding an arithmetic rule with sums: one term for each binding of its ordinary variables."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from samewise.errors import InputError
+from samewise.grounding.assembly import assemble
+from samewise.grounding.forms import is_unknown, purpose, summed
+from samewise.grounding.joins import Factor, Lookup
+from samewise.grounding.queries import Query, variables_of
+from samewise.grounding.store import Rows, columns, select_list
+from samewise.grounding.unknowns import Unknowns
+from samewise.grounding.usage import cardinalities
+from samewise.language.syntax import ArithmeticRule, Atom, Constant, Literal, Summed, Wildcard
+from samewise.solvers.terms import Terms
+
+TERM = "~term"
+
+
+class Sums:
+    def __init__(self, unknowns: Unknowns, rule: ArithmeticRule) -> None:
+        self.unknowns, self.rule, self.facts = unknowns, rule, unknowns.facts
+        self.bindings = self._bindings()
+
+    def terms(self) -> Terms:
+        size = self.bindings.rows.size
+        members = [self._members(addend.atom) for addend in self.rule.addends]
+        defined, offsets, weights, *factors = self._coefficients()
+        rows, atoms, coefficients = [np.empty(0, np.int64)], [np.empty(0, np.int32)], [np.empty(0)]
+        occupied = np.zeros(size, np.bool_)
+        for addend, factor, (terms, column, counts) in zip(self.rule.addends, factors, members, strict=True):
+            occupied[terms] = True
+            if is_unknown(self.facts, addend.atom):
+                rows.append(terms)
+                atoms.append(column)
+                coefficients.append(factor[terms] * counts)
+            else:
+                offsets += factor * np.bincount(terms, column * counts, size)
+        if (occupied & (defined == 0)).any():
+            raise InputError(f"{purpose(self.rule)} divides by the size of a sum that has no atoms.")
+        every = np.concatenate(rows)
+        order = np.argsort(every, kind="stable")
+        starts = np.searchsorted(every[order], np.arange(size + 1))
+        entries = np.concatenate(atoms)[order], np.concatenate(coefficients)[order]
+        return assemble(self.unknowns, self.rule, starts, *entries, offsets, weights * defined)
+
+    def _bindings(self) -> Factor:
+        """The ordinary variables' values for which every atom is listed, and each binding's number."""
+        query = Query(self.facts, purpose(self.rule))
+        names = sorted(variables_of(a for addend in self.rule.addends for a in addend.atom.arguments))
+        for addend in self.rule.addends:
+            self._add(query, addend.atom)
+        query.truths(self.rule.comparisons)
+        if self.rule.weight and self.rule.weight.factor:
+            names.append(weight := "~weight")
+            query.unify(weight, query.variable(self.rule.weight.factor))
+        rows, own = query.join(names).run(), columns(range(len(names)))
+        number = f"row_number() OVER (ORDER BY {', '.join(own) or 'NULL'}) - 1"
+        sql = f"SELECT {select_list([*own, number])} FROM {rows}"
+        return Factor(rows.store.create(sql, len(names) + 1, key=range(len(names))), (*names, TERM))
+
+    def _add(self, query: Query, atom: Atom) -> str:
+        """Join with the listed atoms, and return the variable for their numbers or values."""
+        return self.unknowns.add(query, atom) if is_unknown(self.facts, atom) else query.variable(atom)
+
+    def _members(self, atom: Atom) -> list[np.ndarray]:
+        """For each term, the atom's numbers or values in it, and how often each occurs."""
+        query = self._query()
+        return self._filtered(query, atom, [TERM, self._add(query, atom)]).arrays()
+
+    def _cardinality(self, atom: Atom) -> Rows:
+        """For each term, the number of atoms in the sum. As in PSL, a closed predicate's unlisted ones count."""
+        query = self._query()
+        if atom.predicate in self.facts.listings or not self.facts.listings:
+            self._add(query, atom)
+        else:
+            for variable in atom.arguments:
+                if isinstance(variable, Summed):
+                    alone = [
+                        a if a is variable or isinstance(a, Constant) else Wildcard() for a in atom.arguments
+                    ]
+                    query.factors.append(query.factor(self.facts.atoms(atom.predicate), alone))
+        rows = self._filtered(query, atom, [TERM])
+        return rows.store.create(f"SELECT c0, n AS c1 FROM {rows}", 2, key=[0])
+
+    def _filtered(self, query: Query, atom: Atom, outputs: list[str]) -> Rows:
+        """The counted outputs, over the values of the atom's summed variables that pass their filters."""
+        branches = []
+        for alternative in product(*(self.rule.filters.get(name, ((),)) for name in summed(atom))):
+            branches.append(branch := query.branch())
+            for condition in (condition for conditions in alternative for condition in conditions):
+                value = branch.require(condition)
+                if value and isinstance(condition, Literal) and condition.negated:
+                    branch.test(f"{{{value}}} = 0")
+        if len(branches) == 1:
+            return branches[0].join(outputs, counted=True).run()
+        names = (*outputs, *summed(atom))
+        either = self.facts.store.union([branch.join(names).run() for branch in branches], len(names))
+        return replace(
+            query.join(outputs, counted=True),
+            factors=[Factor(either, names)],
+            steps=[],
+            outputs=tuple(outputs),
+        ).run()
+
+    def _coefficients(self) -> list[np.ndarray]:
+        """For each term: whether it is defined, its constant, its weight, and each addend's coefficient."""
+        query, rule = self._query(), self.rule
+        for addend in rule.addends:
+            for name in sorted(cardinalities(rule) & set(summed(addend.atom))):
+                query.steps.append(Lookup(Factor(self._cardinality(addend.atom), (TERM, f"|{name}|")), "0"))
+        weight = "~weight" if rule.weight and rule.weight.factor else query.compute("1")
+        numbers = [query.variable(addend.coefficient) for addend in rule.addends]
+        outputs = [TERM, query.compute("1"), query.variable(rule.constant), weight, *numbers]
+        terms, *found = query.join(outputs).run().arrays(ordered=False)
+        filled = np.zeros((len(found), self.bindings.rows.size))
+        filled[:, terms] = found
+        return list(filled)
+
+    def _query(self) -> Query:
+        query = Query(self.facts, purpose(self.rule))
+        query.factors.append(self.bindings)
+        return query

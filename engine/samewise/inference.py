@@ -1,0 +1,55 @@
+"""Solving a grounding with any of the three solvers, or failing in the user's own terms."""
+
+from typing import Any
+
+from samewise.errors import ConflictError, InputError, SolverError, did_you_mean
+from samewise.grounding import Grounding
+from samewise.solvers import TOLERANCE, Solution, solve
+
+SOLVERS = ("admm", "cvxpy", "psl")
+
+
+def require_solver(solver: str) -> None:
+    """Fail before the work if this solver cannot do it."""
+    if solver not in SOLVERS:
+        raise InputError(
+            f"There is no solver {solver!r}: use admm, cvxpy or psl.{did_you_mean(solver, SOLVERS)}"
+        )
+    if solver == "psl":
+        from samewise.psl.bridge import require_psl
+
+        require_psl()
+
+
+def solved(grounding: Grounding, solver: str = "admm", tolerance: float = TOLERANCE) -> Solution:
+    """A certified optimum."""
+    if solver == "psl":
+        from samewise.psl.bridge import solve_with_psl
+
+        solution = solve_with_psl(grounding.facts.program, grounding, tolerance)
+    else:
+        solution = solve(grounding, solver, tolerance)
+    if solution.status == "infeasible":
+        rules = (f"{rule.place}: {rule.text}" for rule in grounding.rules_of(solution.conflict))
+        raise ConflictError(
+            "\n  ".join(["The program is infeasible. These hard rules cannot all hold:", *rules])
+        )
+    if solution.status != "solved":
+        raise SolverError(
+            f"The solver {solver} did not converge: the objective is {solution.objective:.6g}, the optimum may be as "
+            f"low as {solution.bound:.6g}, and a hard rule is off by {solution.max_violation:.2g}. "
+            "Try a larger --tolerance or another --solver."
+        )
+    return solution
+
+
+def certificate(solution: Solution) -> dict[str, Any]:
+    """What run.json says of a solve."""
+    return {
+        "status": solution.status,
+        "objective": solution.objective,
+        "bound": solution.bound,
+        "max_violation": solution.max_violation,
+        "ground_rules": solution.term_count,
+        "variables": len(solution.values),
+    }

@@ -1,0 +1,56 @@
+"""Finding and loading the tables that a model declares."""
+
+from collections.abc import Mapping
+
+from samewise.database import Connection
+from samewise.errors import InputError, did_you_mean
+from samewise.language.syntax import Entity, Program, Table
+from samewise.tables import Data, Source, find_tables, load_table
+
+
+def declared_tables(program: Program) -> list[Table]:
+    return [predicate for predicate in program.predicates.values() if isinstance(predicate, Table)]
+
+
+def sources_of(program: Program, data: Data) -> dict[str, Source]:
+    tables = declared_tables(program)
+    if not tables:
+        raise InputError("The model declares no table. Run a plain PSL program with samewise infer.")
+    return find_tables(
+        data, [t.name for t in tables if not t.optional], [t.name for t in tables if t.optional]
+    )
+
+
+def loaded_name(table: str) -> str:
+    """The DuckDB table that holds a declared table as text."""
+    return f"input_{table}"
+
+
+def load_tables(
+    db: Connection, program: Program, sources: Mapping[str, Source], columns: Mapping[str, str]
+) -> dict[str, str]:
+    """`columns` maps a role, or `table.role`, to the header that holds it."""
+    tables = [table for table in declared_tables(program) if table.name in sources]
+    roles = [f"{prefix}{column}" for t in tables for column in t.columns for prefix in ("", f"{t.name}.")]
+    given = {role.casefold(): header for role, header in columns.items()}
+    for role in given.keys() - {role.casefold() for role in roles}:
+        known = ", ".join(dict.fromkeys(column for table in tables for column in table.columns))
+        raise InputError(f"--column {role}: the model reads only {known}.{did_you_mean(role, roles)}")
+    ids = {record for p in program.predicates.values() if isinstance(p, Entity) for record in p.records}
+    for table in tables:
+        headers = {
+            column: given[role.casefold()]
+            for column in table.columns
+            for role in (column, f"{table.name}.{column}")
+            if role.casefold() in given
+        }
+        load_table(
+            db,
+            loaded_name(table.name),
+            sources[table.name],
+            [column for column in table.columns if column not in table.optional_columns],
+            [column for column in table.columns if column in table.optional_columns],
+            unique=table.columns[0] if (table.name, table.columns[0]) in ids else None,
+            headers=headers,
+        )
+    return {table.name: loaded_name(table.name) for table in tables}

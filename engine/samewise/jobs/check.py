@@ -1,0 +1,114 @@
+"""Validating a model, and sizing it up on data before any solve."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from samewise.errors import InputError
+from samewise.grounding import Facts
+from samewise.grounding.clauses import Clause
+from samewise.grounding.forms import AnyRule, has_sums
+from samewise.grounding.pairing import Block
+from samewise.grounding.sums import Sums
+from samewise.grounding.unknowns import Unknowns
+from samewise.grounding.usage import mentions
+from samewise.inputs import sources_of
+from samewise.language.syntax import ArithmeticRule, Derived, Program, Table
+from samewise.pipeline import Model, prepared, program_of
+from samewise.results import described, record_ids
+from samewise.tables import Data, Source
+
+if TYPE_CHECKING:
+    from samewise.scoring.blocking import BlockingRecall
+
+LOST_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class EntitySize:
+    records: int
+    groups: int
+    """What the merges leave."""
+    candidates: int
+    blocks: list[Block]
+
+
+@dataclass(frozen=True)
+class RuleSize:
+    rule: str
+    groundings: int
+    """Over records, before contraction; a sample's estimate for a lazy rule."""
+    lazy: bool
+
+
+@dataclass(frozen=True)
+class Checkup:
+    """All sizes are those of the first pass. Without data there are none."""
+
+    program: Program
+    atoms: dict[str, int] = field(default_factory=dict)
+    entities: dict[str, EntitySize] = field(default_factory=dict)
+    rules: list[RuleSize] = field(default_factory=list)
+    recall: BlockingRecall | None = None
+    lost: list[tuple[str, str]] = field(default_factory=list)
+    """Examples of matches that no chain of candidates links."""
+
+
+def check(
+    model: Model,
+    data: Data | None = None,
+    *,
+    truth: Source | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Checkup:
+    """Raise every error in a model. With `data` size it up, and with `truth` see what its blocking loses."""
+    program = program_of(model)
+    if data is None and truth is not None:
+        raise InputError("--truth needs the DATA that it labels.")
+    if data is None:
+        return Checkup(program)
+    with prepared(program, sources_of(program, data), columns) as facts, facts.store.sharing():
+        entities = {}
+        for name, groups in facts.groups.items():
+            candidates, firsts = facts.candidates(name), int((groups.records == groups.firsts).sum())
+            entities[name] = EntitySize(len(groups.records), firsts, candidates.pairs.size, candidates.blocks)
+        unknowns = Unknowns(facts)
+        rules = [_rule_size(unknowns, rule) for rule in program.rules]
+        atoms = {name: facts.atoms(name).size for name in _listed(facts)}
+        if truth is None or not entities:
+            return Checkup(program, atoms, entities, rules)
+        recall = _recall(unknowns, truth)
+        spread = recall.lost[:, :: max(1, recall.lost.shape[1] // LOST_SHOWN)][:, :LOST_SHOWN]
+        lost = [(described(facts, a), described(facts, b)) for a, b in spread.T]
+        return Checkup(program, atoms, entities, rules, recall, lost)
+
+
+def _recall(unknowns: Unknowns, truth: Source) -> BlockingRecall:
+    """That of the first entity."""
+    from samewise.scoring.blocking import blocking_recall
+    from samewise.scoring.truth import read_truth
+
+    facts, entity = unknowns.facts, unknowns.facts.entities[0]
+    labels = read_truth(truth, *record_ids(facts, entity))
+    candidates = unknowns.node_pairs()[:, unknowns.spans[entity.name]]
+    return blocking_recall(facts.labels()[: len(labels)], candidates, labels)
+
+
+def _listed(facts: Facts) -> list[str]:
+    """The observed predicates, but for those that only give an entity's candidates, which are never listed."""
+    program = facts.program
+    unlisted = {entity.over for entity in facts.entities} - mentions(program)
+    return [
+        p.name
+        for p in program.predicates.values()
+        if isinstance(p, Table | Derived) and p.name not in unlisted
+    ]
+
+
+def _rule_size(unknowns: Unknowns, rule: AnyRule) -> RuleSize:
+    if isinstance(rule, ArithmeticRule) and has_sums(rule):
+        return RuleSize(rule.name, Sums(unknowns, rule).bindings.rows.size, lazy=False)
+    clause = Clause(unknowns, rule, drop_unlisted=False)
+    return RuleSize(rule.name, max(0, round(clause.estimate())), clause.waiting > 0)

@@ -1,0 +1,79 @@
+"""The stages in order: load, merge, block, ground, solve, cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from samewise.arrays import Ints
+from samewise.clustering import entities, sure_matches
+from samewise.database import connect
+from samewise.evidence.catalog import SIGNATURES
+from samewise.grounding import Facts, Grounding
+from samewise.grounding.usage import mentions
+from samewise.inference import solved
+from samewise.inputs import load_tables
+from samewise.language import load_model
+from samewise.language.syntax import Program
+from samewise.progress import stage
+from samewise.solvers import TOLERANCE, Solution
+from samewise.tables import Source
+
+Model = str | PathLike[str] | Program
+"""A built-in model's name, a rule file's path, or a checked program."""
+
+
+@dataclass(frozen=True)
+class Pass:
+    grounding: Grounding
+    solution: Solution
+    labels: Ints
+    """For each record, the first record of its cluster; both as nodes."""
+
+
+def program_of(model: Model, includes: Sequence[str] = ()) -> Program:
+    return model if isinstance(model, Program) else load_model(model, SIGNATURES, includes)
+
+
+@contextmanager
+def prepared(
+    program: Program,
+    sources: Mapping[str, Source],
+    columns: Mapping[str, str] | None = None,
+    seconds: dict[str, float] | None = None,
+) -> Iterator[Facts]:
+    """The program's facts, with its tables loaded and its sure matches joined."""
+    seconds = {} if seconds is None else seconds
+    with connect() as db:
+        with stage("load", seconds):
+            facts = Facts(db, program)
+            facts.add_tables(load_tables(db, program, sources, columns or {}))
+        with stage("merge", seconds):
+            facts.regroup(sure_matches(facts), pass_number=1)
+        yield facts
+
+
+def passes(
+    facts: Facts, solver: str = "admm", tolerance: float = TOLERANCE, seconds: dict[str, float] | None = None
+) -> Iterator[Pass]:
+    """Solve and cluster, and again over those clusters as often as the model asks."""
+    seconds = {} if seconds is None else seconds
+    while True:
+        with stage("block", seconds):
+            for entity in facts.groups:
+                facts.candidates(entity)
+        with stage("ground", seconds):
+            grounding = Grounding(facts)
+        with stage("solve", seconds):
+            solution = solved(grounding, solver, tolerance)
+        with stage("cluster", seconds):
+            labels = entities(grounding, solution.values)
+        yield Pass(grounding, solution, labels)
+        settled = np.array_equal(labels, facts.labels()) and "pass" not in mentions(facts.program)
+        if settled or facts.pass_number >= facts.program.settings.passes:
+            return
+        facts.regroup(labels, facts.pass_number + 1)

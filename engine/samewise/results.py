@@ -1,0 +1,67 @@
+"""A run's records, clusters and solved values, as tables in the user's own ids."""
+
+import numpy as np
+import pyarrow as pa
+
+from samewise.arrays import Ints
+from samewise.database import quote_name, quote_text
+from samewise.evidence.columns import to_arrow, to_numpy
+from samewise.grounding.facts import TABLE_MARK, Facts, is_linked
+from samewise.inputs import loaded_name
+from samewise.language.syntax import Entity, Unknown
+from samewise.pipeline import Pass
+
+
+def record_ids(facts: Facts, entity: Entity) -> list[pa.Array]:
+    """The ids of an entity's records in the order of their nodes, and with linked tables their tables."""
+    records = facts.symbols.decoding(str(facts.groups[entity.name].members), ["t.c0", "t.c0"], [True, False])
+    chosen = ", ".join(_id_and_table("c0")) if is_linked(entity) else "c0"
+    found = facts.store.db.sql(f"SELECT {chosen} FROM ({records}) ORDER BY c1").to_arrow_table()
+    return [column.combine_chunks() for column in found.columns]
+
+
+def described(facts: Facts, node: int) -> str:
+    """A record's id and values, on one line."""
+    entity = next(entity for entity in facts.entities if node < facts.groups[entity.name].span.stop)
+    record = facts.record_id(node)
+    table, _, key = record.partition(":") if is_linked(entity) else (entity.records[0][0], "", record)
+    where = f"{quote_name(dict(entity.records)[table])} = {quote_text(key)}"
+    row = facts.store.row(
+        f"SELECT * EXCLUDE (_row) FROM {quote_name(loaded_name(table))} WHERE {where} ORDER BY ALL"
+    )
+    return " ".join(f"{record}: {', '.join(cell for cell in row if cell and cell != key)}".split())[:100]
+
+
+def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> pa.Table:
+    """Each record's id and entity. Entities are numbered from 1 in the order of their first rows."""
+    ids, *tables = record_ids(facts, entity)
+    own = to_arrow(labels[facts.groups[entity.name].span])
+    records = facts.store.db.from_arrow(
+        pa.Table.from_arrays([ids, own, *tables], ["id", "label", "t"][: 2 + len(tables)])
+    )
+    ids, own, *tables = (
+        records.order("t, " * len(tables) + "try_cast(id AS DOUBLE), id").to_arrow_table().columns
+    )
+    numbers = to_numpy(own.combine_chunks().dictionary_encode().indices).astype(np.int64) + 1
+    names = {column for _, column in entity.records} - {"entity_id", "table"}
+    header = [names.pop() if len(names) == 1 else "record_id", "entity_id", *["table"] * len(tables)]
+    return pa.Table.from_arrays([ids, to_arrow(numbers), *tables], header)
+
+
+def value_table(solved: Pass, predicate: Unknown) -> pa.Table:
+    """The solved values. For an entity they are between groups, each named by its first record."""
+    facts, arity = solved.grounding.facts, len(predicate.types)
+    own = [f"c{i}" for i in range(arity)]
+    chosen = [f"{column} AS {quote_name(chr(ord('a') + i))}" for i, column in enumerate(own)]
+    chosen += [f"round(c{arity}, 4) AS value", f"{facts.pass_number} AS pass"]
+    if isinstance(predicate, Entity) and is_linked(predicate):
+        (a, a_table), (b, b_table) = map(_id_and_table, own)
+        chosen = [f"{a} AS a", f"{b} AS b", *chosen[2:], f"{a_table} AS a_table", f"{b_table} AS b_table"]
+    values = solved.grounding.results(predicate.name, solved.solution.values)
+    sql = f"SELECT {', '.join(chosen)} FROM ({values}) ORDER BY {', '.join(own)}"
+    return facts.store.db.sql(sql).to_arrow_table()
+
+
+def _id_and_table(column: str) -> tuple[str, str]:
+    mark = f"strpos({column}, {quote_text(TABLE_MARK)})"
+    return f"substr({column}, {mark} + 1)", f"left({column}, {mark} - 1)"

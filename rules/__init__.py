@@ -1,0 +1,1 @@
+"""Rule files for models to include."""
