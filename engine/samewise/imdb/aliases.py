@@ -76,7 +76,11 @@ def new_given_name(p: Person) -> list[str]:
 
 
 def stage_name(p: Person) -> list[str]:
-    return p.random.choice([[p.other_given, p.other_surname], ["The", p.other_surname, "Band"]])
+    return p.random.choice([[p.other_given, p.other_surname], [p.other_given], ["DJ", p.other_surname]])
+
+
+def band(p: Person) -> list[str]:
+    return ["The", p.other_surname, p.random.choice(["Band", "Brothers", "Singers", "Trio"])]
 
 
 KINDS: dict[Callable[[Person], list[str]], int] = {
@@ -92,7 +96,8 @@ KINDS: dict[Callable[[Person], list[str]], int] = {
     one_word: 6,
     new_surname: 5,
     new_given_name: 4,
-    stage_name: 20,
+    stage_name: 16,
+    band: 4,
 }
 """Each kind of alias and its weight. A kind that leaves a name as it was is drawn again."""
 

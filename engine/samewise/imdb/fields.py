@@ -27,7 +27,8 @@ def partition(texts: pa.Array, separator: str) -> tuple[pa.Array, pa.Array]:
 def natural_order(names: pa.Array) -> pa.Array:
     """`Adams Jr., Ann` as `Ann Adams Jr.`, which is how credits give a name."""
     surname, given = partition(names, ", ")
-    return pc.coalesce(pc.binary_join_element_wise(given, surname, " "), names)
+    turned = pc.binary_join_element_wise(given, surname, " ")
+    return pc.utf8_trim_whitespace(pc.coalesce(turned, names))
 
 
 def alias_in(notes: pa.Array) -> pa.Array:

@@ -4,6 +4,7 @@ A given name or a surname is drawn by its rank in frequency. The first ranks are
 are other spellings of those or are built from syllables, so they fall close together as real names do.
 """
 
+import re
 from importlib import resources
 from random import Random
 
@@ -116,7 +117,8 @@ def respell(word: str, chance: Random) -> str:
     """The word with one sound spelt otherwise, or a letter dropped, doubled or added."""
     at = chance.randrange(1, max(2, len(word)))
     spellings = [word[0] + word[1:].replace(old, new, 1) for old, new in RESPELLINGS if old in word[1:]]
-    slips = [word[:at] + word[at + 1 :], word[: at + 1] + word[at:], word + chance.choice("eas")]
+    doubled = re.sub("(?<=[aeiou])([lmnrst])(?=[aeiou])", r"\1\1", word, count=1)
+    slips = [word[:at] + word[at + 1 :], doubled, word + chance.choice("eas")]
     return chance.choice(spellings + slips)
 
 
