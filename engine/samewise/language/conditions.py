@@ -95,7 +95,7 @@ def comparison(scope: Scope, part: Signed) -> Comparison:
     if sign.kind == "IN":
         if part.negated:
             raise sign.error("in cannot be negated or concluded. Put it in a define, and negate that.")
-        element = scope.stand_in(_elements(scope, right), bound_elsewhere=False)
+        element = scope.element_of(_elements(scope, right))
         return Comparison("=", scope.typed(left, element.type), element)
     spelling = "".join(sign.text.split())
     if spelling not in _PSL_OPERATORS:
@@ -138,7 +138,7 @@ def _bindings(scope: Scope, parts: Sequence[Signed]) -> dict[Signed, Binding]:
             continue
         several = part.node.children[1].kind == "IN"
         expression = _elements(scope, value) if several else scope.expression(value)
-        bindings[part] = Binding(scope.bind(name, type_of(expression)), expression)
+        bindings[part] = Binding(scope.bind(name, type_of(expression)), expression, several)
         ready += waiting.pop(name.text, [])
     for _, name, value in itertools.chain(*waiting.values()):
         if name.text not in scope.bound and value.kind != "NAME":

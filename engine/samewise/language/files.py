@@ -51,7 +51,7 @@ def read_rules(path: Path) -> str:
 
 def find_include(name: str, beside: Path) -> Path:
     if Path(name).suffix.lower() not in _SUFFIXES:
-        raise InputError(f'Only .rules and .psl files can be included. Did you mean "{name}.rules"?')
+        raise InputError(f"{name} is not a rule file. Give a whole name that ends in .rules or .psl.")
     folders = [beside, _folder("rules"), _folder("models")]
     for folder in folders:
         if os.path.isfile(folder / name):

@@ -1,5 +1,6 @@
 """What to say when a statement does not parse."""
 
+import itertools
 from collections.abc import Sequence
 
 from lark import Token
@@ -7,7 +8,8 @@ from lark import Token
 from samewise.errors import did_you_mean
 from samewise.language.source import Problem, Source
 
-_OPENERS = ("define", "entity", "include", "merge", "optional", "set", "table", "unknown")
+DECLARERS = ("define", "entity", "table", "unknown")
+_OPENERS = (*DECLARERS, "include", "merge", "optional", "set")
 KEYWORDS = {
     word: word.upper() if word in ("entity", "in", "optional", "unknown") else f"_{word.upper()}"
     for word in (*_OPENERS, "in", "on", "over", "value", "with")
@@ -67,8 +69,9 @@ def _misspelling(source: Source, read: Sequence[Token], rest: Sequence[Token]) -
         if read[0] not in _OPENERS and (suggestion := did_you_mean(read[0], _OPENERS)):
             return read[0], f"{read[0]} does not start a statement.{suggestion}"
     near = [*read[-1:], *rest[:1]]
-    if len(near) == 2 and (advice := _MISSPELT.get(near[0] + near[1])):
-        return near[0], advice
+    for first, second in itertools.pairwise([*read[-1:], *rest]):
+        if advice := _MISSPELT.get(first + second):
+            return first, advice
     for token in near:
         if token in _MISSPELT:
             return token, _MISSPELT[token]
@@ -104,7 +107,7 @@ def _unfinished(read: Sequence[Token], expected: frozenset[str]) -> str:
     if closer := _unclosed(read):
         return f"A bracket is still open. Close it with {closer}."
     if "DOT" in expected and not _form(read):
-        return "This rule has neither a weight nor a final dot. Start it with a weight, such as 1.0:, or end it with a dot to make it hard."
+        return "This rule has no weight. Start it with one, such as 1.0:, or make it hard with a final dot."
     return f"The statement stops short after {read[-1]}.{_form(read)}"
 
 
@@ -115,10 +118,8 @@ def _unexpected(read: Sequence[Token], token: Token, expected: frozenset[str]) -
     if token == "." and not closer:
         if form:
             return "Only hard rules end in a dot. Remove it."
-        if read[-1].type == "NUMBER" and len(read) == 1:
-            return f"A number cannot end in a dot. Write {read[-1]}.0."
         if "$END" in expected:
-            return "A rule has a weight or a final dot, never both. Remove the dot, or the weight to make it hard."
+            return "A weighted rule has no final dot. Remove it, or remove the weight to make the rule hard."
     if token.type == "POWER" and not closer and not form:
         if read[-1] == "}":
             return f"The power goes before the filters. Move {token} there."
@@ -126,8 +127,10 @@ def _unexpected(read: Sequence[Token], token: Token, expected: frozenset[str]) -
             return f"Only a weighted rule has a power. Remove {token}, or start with a weight, such as 1.0:."
     if token == "{" and "DOT" in expected:
         return "A hard rule's dot goes before its filters. Add one here."
-    if token == "," and len(read) == 1 and read[0].type == "NUMBER":
-        return "Write a number with a decimal point, as in 0.5."
+    if token in (",", ":") and [part.type for part in read] in (["NUMBER"], ["NUMBER", "DOT"]):
+        return "Write a weight with a decimal point between digits, as in 0.5 or 5.0."
+    if read[0] == "[" and "]" not in read:
+        return "A rule's name holds letters, digits, spaces and hyphens. End it with ]."
     if token.type == "POWER":
         return _MISSPELT["**"]
     if token in (")", "]", "}") and not closer:

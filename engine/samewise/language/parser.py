@@ -7,11 +7,11 @@ the last possible end, line ends first, after which another statement can be rea
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedToken
-from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from samewise.language.hints import KEYWORDS, explain_failure
+from samewise.language.hints import DECLARERS, KEYWORDS, explain_failure
 from samewise.language.source import MAX_PROBLEMS, Node, Problem, RuleError, Source
 
 MAX_DEPTH = 50
@@ -45,6 +45,11 @@ def parse_statements(source: Source, problems: list[Problem]) -> list[Node]:
 @cache
 def _grammar() -> Lark:
     return Lark.open("grammar.lark", __file__, parser="lalr", lexer="basic", start=["statement", "stray"])
+
+
+def _new_parser() -> Any:
+    """A lark InteractiveParser, whose methods have no types."""
+    return _grammar().parse_interactive(start="statement")
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ class _Reader:
 
     def broken(self, start: int) -> list[Node]:
         words = [str(token) for token in self.tokens[start : start + 3] if token != "optional"]
-        if len(words) > 1 and words[0].lower() in KEYWORDS:
+        if len(words) > 1 and words[0].lower() in (*DECLARERS, "include"):
             name = "" if words[0].lower() == "include" else words[1]
             return [Node("broken", self.source, self.tokens[start].start_pos or 0, name)]
         return []
@@ -115,19 +120,23 @@ class _Reader:
     def _starts_line(self, at: int) -> bool:
         return at == len(self.tokens) or self.tokens[at].line != self.tokens[at - 1].end_line
 
+    def _touches_bracket(self, at: int) -> bool:
+        """Whether a name has an opening bracket straight after it."""
+        return self.tokens[at].type == "NAME" and self.source.text.startswith("(", self.tokens[at].end_pos)
+
     def _can_start(self, start: int) -> bool:
         return start == len(self.tokens) or any(self._tree(start, end) for end in self._scan(start).ends)
 
     def _scan(self, start: int) -> _Scan:
         if start not in self._scans:
-            parser = _grammar().parse_interactive(start="statement")
+            parser = _new_parser()
             ends, at, depth = [], start, 0
             try:
                 while at < len(self.tokens):
                     self._feed(parser, at)
                     depth += (self.tokens[at] == "(") - (self.tokens[at] == ")")
                     at += 1
-                    if depth == 0 and "$END" in parser.choices():
+                    if depth == 0 and "$END" in parser.choices() and not self._touches_bracket(at - 1):
                         ends.append(at)
             except UnexpectedToken:
                 pass
@@ -137,7 +146,7 @@ class _Reader:
 
     def _tree(self, start: int, end: int) -> Tree[Token] | None:
         if (start, end) not in self._trees:
-            parser = _grammar().parse_interactive(start="statement")
+            parser = _new_parser()
             for at in range(start, end):
                 self._feed(parser, at)
             try:
@@ -146,21 +155,19 @@ class _Reader:
                 self._trees[start, end] = None
         return self._trees[start, end]
 
-    def _feed(self, parser: InteractiveParser, at: int) -> None:
+    def _feed(self, parser: Any, at: int) -> None:
         """Read one token, as a keyword if it can be one, and after the `*` that `2 P(X)` leaves out."""
         token, choices = self.tokens[at], parser.choices()
         self._readings_left -= 1
         if self.exhausted:
             message = "It is not clear where the statements here end. Start each one on a new line."
             raise RuleError([Problem(self.source.place(token.start_pos or 0), message)])
-        following = self.tokens[at + 1] if at + 1 < len(self.tokens) else token
-        called = token.type == "NAME" and following == "("
-        if KEYWORDS.get(token.value) in choices and not self.source.plain:
-            if not (called and following.start_pos == token.end_pos and "NAME" in choices):
-                token = token.update(KEYWORDS[token.value])
-        if at - 1 in self._coefficient_ends and "TIMES" in choices:
-            if token == "(" or (called and token.type == "NAME"):
-                parser.feed_token(token.update("TIMES", "*"))
+        opens_atom = token.type == "NAME" and self.tokens[at + 1 : at + 2] == ["("]
+        surely_atom = "NAME" in choices and self._touches_bracket(at)
+        if KEYWORDS.get(token) in choices and not self.source.plain and not surely_atom:
+            token = token.update(KEYWORDS[token])
+        elif at - 1 in self._coefficient_ends and "TIMES" in choices and (opens_atom or token == "("):
+            parser.feed_token(token.update("TIMES", "*"))
         parser.feed_token(token)
 
     def _node(self, tree: Tree[Token] | Token, start: int, depth: int) -> Node:
@@ -170,7 +177,8 @@ class _Reader:
             message = f"This statement is nested more than {MAX_DEPTH} deep. Split it into simpler ones."
             raise RuleError([Problem(self.source.place(start), message)])
         children = tuple(self._node(child, start, depth + 1) for child in tree.children)
-        return Node(str(tree.data), self.source, children[0].start, children=children)
+        parts = tuple(child for child in children if child.kind != "LPAR")
+        return Node(str(tree.data), self.source, children[0].start, children=parts)
 
 
 def _coefficient_ends(tokens: list[Token]) -> set[int]:

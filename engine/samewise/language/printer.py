@@ -1,6 +1,6 @@
-"""Checked rules back to text. A rule that uses nothing but PSL comes out as PSL, and PSL reads it as meant."""
+"""Checked rules back to text. A rule that uses only PSL comes out in a form that PSL reads as meant."""
 
-from samewise.language.numbers import constant_value
+from samewise.language.numbers import ZERO, constant_value
 from samewise.language.syntax import (
     ArithmeticRule,
     Atom,
@@ -16,6 +16,7 @@ from samewise.language.syntax import (
     LogicalRule,
     PredicateName,
     Summed,
+    Type,
     Variable,
     Wildcard,
 )
@@ -53,8 +54,8 @@ def condition_text(condition: Condition) -> str:
             return _PSL_COMPARISONS[operator].format(_term(left), _term(right))
         case Comparison(operator, left, right):
             return f"({expression_text(left)} {operator} {expression_text(right)})"
-        case Binding(variable, expression):
-            return f"{variable.name} = {expression_text(expression)}"
+        case Binding(variable, expression, several):
+            return f"{variable.name} {'in' if several else '='} {expression_text(expression)}"
         case BuiltIn(relation, arguments):
             return f"{relation}({', '.join(map(expression_text, arguments))})"
 
@@ -109,6 +110,13 @@ def _relation(rule: ArithmeticRule) -> str:
         factor = "" if constant_value(coefficient) == 1 else f"{expression_text(coefficient)} * "
         side += sign + factor + expression_text(addend.atom)
     side += "".join(f" + {condition_text(comparison)}" for comparison in rule.comparisons)
-    constant = constant_value(rule.constant)
-    bound = f"-1 * {expression_text(rule.constant)}" if constant is None else _number(-constant)
-    return f"{side} {'=' if rule.equality else '<='} {bound}"
+    return f"{side} {'=' if rule.equality else '<='} {expression_text(_opposite(rule.constant))}"
+
+
+def _opposite(expression: Expression) -> Expression:
+    match expression:
+        case Constant(int(value) | float(value)):
+            return Constant(-value)
+        case Call("-", (Constant(0), subtracted)) if not isinstance(subtracted, PredicateName):
+            return subtracted
+    return Call("-", (ZERO, expression), Type.NUMBER)

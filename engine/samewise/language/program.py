@@ -72,11 +72,16 @@ class _Checker:
 
     def merges(self) -> tuple[Merge, ...]:
         merges: list[Merge] = []
+        awaited: dict[str, set[str]] = {key: set() for key in self._vocabulary.entities}
         for statement in self._of_kind("merge"):
             with self._reporting():
                 merges += declarations.check_merge(statement, self._vocabulary)
-                entity = merges[-1].head.predicate
-                if entity.lower() in self._state_read(statement):
+                entity, read = merges[-1].head.predicate, self._state_read(statement)
+                read = read.union(*(awaited.get(key, ()) for key in read))
+                for key, entities in awaited.items():
+                    if entity.lower() in (key, *entities):
+                        entities |= read
+                if entity.lower() in read:
                     raise statement.error(
                         f"This merge depends on the groups or pairs of {entity}, which merges decide. "
                         "Make it a hard rule, or use conditions on the records alone."
@@ -137,7 +142,7 @@ class _Checker:
                     self._problems.append(Problem(entity.place, message))
 
     def _references(self, statement: Node) -> Iterator[tuple[str, Node]]:
-        """The names of the predicates that a statement reads, each after the built-in that takes it, if any."""
+        """The predicates that a statement reads, each after the built-in that takes it, if any."""
         if statement.kind == "unknown":
             yield from (("", name) for name in statement.parts("NAME")[1:])
         head = statement.children[0] if statement.kind == "define" else None

@@ -37,19 +37,20 @@ class Origins:
                 self._columns[predicate.name] = [Origin().union(*column) for column in by_column]
 
     def records(self, candidates: str) -> Origin:
-        reached = Origin().union(*self._columns[candidates])
-        best = min(map(self._rank, reached), default=None)
-        reached_columns = Counter(table for table, _ in reached)
-        records = Origin(column for column in reached if self._rank(column) == best)
-        # A table that gives both arguments lists pairs of records, which another table holds.
-        own = Origin(column for column in records if reached_columns[column[0]] == 1)
-        if own or len(reached_columns) > 1:
-            return own or records
-        return reached
+        arguments = self._columns[candidates]
+        columns_reached = Counter(table for table, _ in Origin().union(*arguments))
+        records: set[tuple[str, str]] = set()
+        for origin in arguments:
+            # A table with several columns here lists pairs of records, which another table may hold.
+            own = {column for column in origin if columns_reached[column[0]] == 1}
+            records |= set(filter(self._is_first, own)) or own or origin
+        return Origin(records)
+
+    def _is_first(self, column: tuple[str, str]) -> bool:
+        return column[1] == self._tables[column[0]].columns[0]
 
     def _rank(self, column: tuple[str, str]) -> tuple[bool, bool]:
-        table = self._tables[column[0]]
-        return column[1] != table.columns[0], table.optional
+        return not self._is_first(column), self._tables[column[0]].optional
 
     def _head(self, clause: Clause) -> list[Origin]:
         found: dict[object, list[Origin]] = {}
@@ -66,11 +67,11 @@ class Origins:
                 case BuiltIn(relation, (PredicateName(name), *arguments)) if relation not in STATE:
                     # A relation pairs the ids in its predicate's first column, or the texts in the last.
                     origin = self._columns[name][0 if self._signatures[relation].reads else -1]
-                    for argument in arguments[:2]:
-                        found.setdefault(argument, []).append(origin)
-        for variable_, other_ in [*alike, *reversed(alike)]:
-            if not any(found.get(variable_, [])):
-                found[variable_] = found.get(other_, [])
+                    for paired in arguments[:2]:
+                        found.setdefault(paired, []).append(origin)
+        for heir, donor in [*alike, *reversed(alike)]:
+            if not any(found.get(heir, [])):
+                found[heir] = found.get(donor, [])
         outputs = (out.expression if isinstance(out, Aggregate) else out for out in clause.head)
         return [self._best(found.get(out, []) if isinstance(out, Variable) else []) for out in outputs]
 

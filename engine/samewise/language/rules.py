@@ -19,13 +19,19 @@ from samewise.language.syntax import (
     Weight,
 )
 from samewise.language.vocabulary import Vocabulary
+from samewise.progress import log
 
 
 def check_rule(statement: Node, name: str, vocabulary: Vocabulary) -> LogicalRule | ArithmeticRule:
     scope, formula = Scope(vocabulary), formula_of(statement)
-    is_relation = formula.kind == "comparison" and _holds_atom(formula, vocabulary)
+    unsigned = conditions.signed(formula).node if formula.kind == "negation" else formula
+    is_relation = unsigned.kind == "comparison" and _holds_atom(unsigned, vocabulary)
+    if is_relation and unsigned is not formula:
+        raise formula.error("! has no place in an arithmetic rule. Write 1 - P(X) for !P(X).")
     rule = (_arithmetic if is_relation else _logical)(statement, name, scope)
     inferred = {atom for atom in atoms_of(rule) if vocabulary.is_inferred(atom.predicate)}
+    if not inferred and not statement.source.plain:
+        log.warning("%s: This rule has no effect, as none of its predicates is inferred.", rule.place)
     if rule.weight and (rule.squared or len(inferred) > 1):
         factor = numbers.constant_value(rule.weight.factor or numbers.ONE)
         if factor and rule.weight.scale * factor < 0:
@@ -71,7 +77,7 @@ def _weight(statement: Node, scope: Scope) -> Weight | None:
     if products or digits.kind != "NUMBER":
         whole.refuse_in_psl("In PSL a weight is one number. Computed weights need a .rules model.")
     if digits.kind != "NUMBER":
-        return Weight(1.0, scope.amount(whole), (statement.start, statement.start))
+        return Weight(1.0, scope.amount(whole), (whole.start, whole.start))
     factor: Expression = numbers.ONE
     for product in reversed(products):
         _, operator, right = product.children
@@ -169,8 +175,6 @@ def _arithmetic(statement: Node, name: str, scope: Scope) -> ArithmeticRule:
 def _items(item: _Item, scope: Scope) -> Iterator[_Item]:
     """Multiply out the brackets."""
     node, vocabulary = item.node.bare, scope.vocabulary
-    if node.kind == "negation":
-        raise node.error("! has no place in an arithmetic rule. Write 1 - P(X) for !P(X).")
     if node.kind not in ("sum", "minus", "product") or not _holds_item(node, scope):
         yield replace(item, node=node)
     elif node.kind != "product":
@@ -209,7 +213,7 @@ def _holds_item(node: Node, scope: Scope) -> bool:
         return True
     if node.kind in ("sum", "minus", "product", "group"):
         return any(_holds_item(child, scope) for child in node.children)
-    return node.kind in ("comparison", "negation") or scope.vocabulary.is_atom(node)
+    return node.kind == "comparison" or scope.vocabulary.is_atom(node)
 
 
 def _selects(node: Node, scope: Scope) -> bool:

@@ -74,14 +74,11 @@ class Scope:
             return {name for part, type in self._columns(node) if part and type for name in self.inputs(part)}
         return {node.text} if is_variable(node) else set().union(*map(self.inputs, node.children))
 
-    def stand_in(self, expression: Expression, *, bound_elsewhere: bool) -> Variable:
-        """A fresh variable that equals the expression."""
-        key = (expression, bound_elsewhere)
-        if key not in self._fresh:
-            variable = self._fresh[key] = Variable(f"_{len(self._fresh) + 1}", type_of(expression))
-            condition = Comparison("=", variable, expression)
-            self.implied.append(condition if bound_elsewhere else Binding(variable, expression))
-        return self._fresh[key]
+    def element_of(self, texts: Expression) -> Variable:
+        """A fresh variable that ranges over a function's results."""
+        variable = Variable(f"_{len(self.implied) + 1}", Type.TEXT)
+        self.implied.append(Binding(variable, texts, several=True))
+        return variable
 
     def atom(self, call: Node, *, binds: bool, wildcards: bool = True) -> Atom:
         predicate = self.vocabulary.predicate(call.children[0])
@@ -195,10 +192,10 @@ class Scope:
             raise name.error("_ stands for any value of a column, so it has none here. Use a variable.")
         if name.text in self.summed:
             raise name.error(f"{name.text} is summed, so only its own filter can use it.")
-        advice = did_you_mean(name.text, self.bound) or (
-            " Use it in an atom of the body that is not negated, or quote it if it is a constant."
+        raise name.error(
+            f"Nothing says which values {name.text} takes. Use it in a plain atom of the body, or quote it "
+            f"if it is a constant.{did_you_mean(name.text, self.bound)}"
         )
-        raise name.error(f"Nothing says which values {name.text} takes.{advice}")
 
     def _value(self, call: Node) -> Atom:
         call.refuse_in_psl("PSL has no place for an atom here. Make it a literal or an item of its own.")
@@ -218,7 +215,10 @@ class Scope:
         expression = self.typed(node, type)
         if isinstance(expression, Variable | Constant):
             return expression
-        return self.stand_in(expression, bound_elsewhere=binds)
+        if (expression, binds) not in self._fresh:
+            fresh = self._fresh[expression, binds] = Variable(f"_{len(self.implied) + 1}", type)
+            self.implied.append(Comparison("=", fresh, expression) if binds else Binding(fresh, expression))
+        return self._fresh[expression, binds]
 
     def _fixed(self, node: Node, kind: Kind, signature: Signature) -> Constant | PredicateName:
         """An argument that is the same for every substitution."""

@@ -112,6 +112,7 @@ class Binding:
 
     variable: Variable
     expression: Expression
+    several: bool = False
 
 
 @dataclass(frozen=True)
