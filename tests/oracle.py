@@ -32,7 +32,7 @@ def parts(rule):
 
 
 def distance(rule, binding, value):
-    """The signed distance, or None if there is no such ground rule. `value` gives None for an unlisted atom."""
+    """The signed distance, or None if there is no such ground rule, as `value` says of an atom."""
 
     def of(term):
         return binding[term.name] if isinstance(term, syntax.Variable) else term.value

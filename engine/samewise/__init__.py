@@ -19,6 +19,7 @@ _HOMES = {
     "export": "jobs.export",
     "infer": "jobs.infer",
     "learn": "jobs.learn",
+    "pairs": "jobs.pairs",
     "register_similarity": "evidence.catalog",
     "resolve": "jobs.resolve",
     "score": "jobs.score",

@@ -36,8 +36,8 @@ def solved(grounding: Grounding, solver: str = "admm", tolerance: float = TOLERA
         )
     if solution.status != "solved":
         raise SolverError(
-            f"The solver {solver} did not converge: the objective is {solution.objective:.6g}, the optimum may be as "
-            f"low as {solution.bound:.6g}, and a hard rule is off by {solution.max_violation:.2g}. "
+            f"The solver {solver} did not converge: the objective is {solution.objective:.6g}, the optimum "
+            f"may be as low as {solution.bound:.6g}, and a hard rule is off by {solution.max_violation:.2g}. "
             "Try a larger --tolerance or another --solver."
         )
     return solution

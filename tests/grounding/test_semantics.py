@@ -103,7 +103,9 @@ class World:
         free = [p for groups, p in by_groups.items() if len(groups) == 2 and self.candidates & set(p)]
         fixed |= {pair: 0.0 for pair in forbidden if pair not in self.candidates}
         equal = [(pairs[0], pair) for pairs in free for pair in pairs[1:]]
-        return oracle.optimum(program, self.domains, self.observed, sum(free, []), fixed, equal)
+        return oracle.optimum(
+            program, self.domains, self.observed, list(itertools.chain(*free)), fixed, equal
+        )
 
 
 def model(*parts):

@@ -32,7 +32,8 @@ def check(
     print_table(["predicate", "atoms"], checkup.atoms.items())
     for name, size in checkup.entities.items():
         print(
-            f"\n{name}: {size.records:,} records, {size.groups:,} groups after merging, {size.candidates:,} candidates."
+            f"\n{name}: {size.records:,} records, {size.groups:,} groups after merging, "
+            f"{size.candidates:,} candidates."
         )
         if size.blocks:
             rows = [(b.key, b.size, b.place, "capped" * b.capped) for b in size.blocks[:BLOCKS_SHOWN]]
@@ -46,9 +47,10 @@ def check(
     if recall := checkup.recall:
         total = max(recall.true_pairs, 1)
         print(
-            f"\nBlocking recall: {recall.paired / total:.3f} of {recall.true_pairs:,} true pairs are merged or "
-            f"candidates, and {recall.reachable / total:.3f} are linked by a chain of them.\n"
-            f"Merges join {recall.wrongly_merged:,} false pairs. {recall.lost.shape[1]:,} entities cannot be made whole."
+            f"\nBlocking recall: {recall.paired / total:.3f} of {recall.true_pairs:,} true pairs are merged "
+            f"or candidates, and {recall.reachable / total:.3f} are linked by a chain of them.\n"
+            f"Merges join {recall.wrongly_merged:,} false pairs. "
+            f"{recall.lost.shape[1]:,} entities cannot be made whole."
         )
         if checkup.lost:
             print_table(["lost match", "with"], checkup.lost)

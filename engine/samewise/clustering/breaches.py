@@ -92,7 +92,7 @@ class Breaches:
     def _substitutions(
         self, form: Form, together: Sequence[bool], clusters: Mapping[str, Rows], by_group: bool
     ) -> Rows:
-        """The groups or clusters of each entity atom's records, where the atoms are as `together` has them."""
+        """The groups or clusters of the entity atoms' records, where `together` is true of the atoms."""
         query, outputs = form.query.branch(), []
         atoms = [(atom.predicate, [query.variable(a) for a in atom.arguments]) for atom, _ in form.unknown]
         held = {r for (_, records), true in zip(atoms, together, strict=True) if true for r in records}

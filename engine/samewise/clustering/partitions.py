@@ -21,9 +21,8 @@ def connect(count: int, pairs: Pairs, apart: Pairs = NO_PAIRS) -> Ints:
     heads, links = np.full(count, -1), np.where(np.roll(opens, -1), -1, entries + 1)
     heads[owners[opens]] = entries[opens]
     labels = np.arange(count)
-    join_in_order(
-        labels, *np.ascontiguousarray(pairs, np.int64), heads, links, enemies[order].astype(np.int64)
-    )
+    left, right = np.ascontiguousarray(pairs, np.int64)
+    join_in_order(labels, left, right, heads, links, enemies[order].astype(np.int64))
     return labels
 
 
@@ -54,7 +53,7 @@ def correlate(affinities: Affinities, together: Pairs, apart: Pairs) -> Ints:
     linked = np.zeros(len(joined), np.bool_)
     linked[pairs] = True
     nodes = np.flatnonzero(linked)
-    sizes = np.bincount(joined, affinities.sizes)[nodes]
+    sizes = np.bincount(joined, affinities.sizes)[nodes].astype(np.float64)
     labels = _improve((np.cumsum(linked) - 1)[pairs], gains, sizes, 0.5 - affinities.unpaired)
     least = np.arange(len(joined))
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)

@@ -29,7 +29,7 @@ class Impossible(Exception):
 def obey(
     cluster: Callable[[Pairs, Pairs], Ints], broken: Callable[[Ints], Demands], gains: Gains, known: Demands
 ) -> Ints:
-    """Labels for which nothing is `broken`. `cluster` takes the pairs to keep together and those to keep apart."""
+    """Labels for which nothing is `broken`. `cluster` takes the pairs to keep together and apart."""
     for _ in range(MOST_REPAIRS):
         decided = _decide(known, gains)
         if decided is None:
@@ -99,7 +99,7 @@ def _choose(terms: Terms, pairs: Pairs, apart: Bools, gains: Floats) -> Bools | 
 
 
 def _conflict(demands: Demands, given: Ints, suspects: Ints) -> Ints:
-    """A minimal part of `suspects` that cannot be met along with `given`, by halving (Junker's QuickXplain)."""
+    """A minimal part of `suspects` that cannot be met along with `given` (Junker's QuickXplain)."""
     if _decide(demands.take(given), lambda pairs: np.zeros(pairs.shape[1])) is None:
         return suspects[:0]
     if len(suspects) == 1:

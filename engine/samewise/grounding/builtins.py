@@ -67,7 +67,7 @@ def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
         result = implementation(call.function)(*arguments)
         if signature.result is not Kind.TEXTS:
             return _stored(facts, arrays, [_encoded(facts, result, signature.result)], range(rows.width))
-        owners = np.from_dlpack(result.value_parent_indices())
+        owners = np.from_dlpack(result.value_parent_indices()).astype(np.int64)
         elements = _stored(facts, [a[owners] for a in arrays], [facts.symbols.encode(result.flatten())])
         return facts.store.create(f"SELECT DISTINCT * FROM {elements}", elements.width)
 

@@ -164,8 +164,9 @@ class Clause:
                     join.steps.append(Test(f"{{{number}}} != {MISSING}"))
                 elif occurs(f"{{{number}}} = {MISSING}"):
                     raise InputError(
-                        f"{purpose(self.rule)} needs an atom of {atom.predicate} that is neither observed nor a "
-                        "target. List it, guard the rule with a closed predicate, or set pam.throw to false."
+                        f"{purpose(self.rule)} needs an atom of {atom.predicate} that is neither observed "
+                        "nor a target. List it, guard the rule with a closed predicate, or set pam.throw "
+                        "to false."
                     )
                 for step in join.steps:
                     if isinstance(step, Lookup) and step.factor.variables[-1] == number:

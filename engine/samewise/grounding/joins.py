@@ -55,7 +55,7 @@ class Compute:
 
 @dataclass(frozen=True)
 class Lookup:
-    """An outer join on all of the factor's variables but the last, which is `default` where no row matches."""
+    """An outer join on all the factor's variables but the last, which is `default` if no row matches."""
 
     factor: Factor
     default: str
@@ -105,7 +105,7 @@ def renamed(step: Step, name: Callable[[str], str]) -> Step:
 
 @dataclass
 class Join:
-    """A conjunction on its way to one table of `outputs`, with their numbers of substitutions if `counted`."""
+    """A conjunction on its way to one table of `outputs`, and if `counted` their substitutions."""
 
     store: Store
     factors: list[Factor]

@@ -121,7 +121,8 @@ class _Cap:
         oversized = f"least(a, b) > {WINDOW} AND a * b > {self.limit}::DOUBLE ** 2"
         (self.capped,) = store.row(f"SELECT count(*) FROM {sizes} WHERE {oversized}")
         largest = store.db.execute(
-            f"SELECT ceil(sqrt(a * b)), {oversized}, * FROM {sizes} ORDER BY a * b DESC, COLUMNS(*) LIMIT {BLOCKS_NAMED}"
+            f"SELECT ceil(sqrt(a * b)), {oversized}, * FROM {sizes} "
+            f"ORDER BY a * b DESC, COLUMNS(*) LIMIT {BLOCKS_NAMED}"
         ).fetchall()
         for size, capped, *key in largest:
             words = (
@@ -192,6 +193,7 @@ class _Twins:
         classes = join.store.create(f"SELECT {select_list(own)} FROM ({distinct})", width)
         on = " AND ".join(f"k.{column} = t.{column}" for column in rest) or "true"
         self.members[side] = join.store.arrays(
-            f"SELECT k.c{position} AS k, t.c{position} FROM {factor.rows} t JOIN {classes} k ON {on} ORDER BY ALL"
+            f"SELECT k.c{position} AS k, t.c{position} "
+            f"FROM {factor.rows} t JOIN {classes} k ON {on} ORDER BY ALL"
         )
         return Factor(classes, factor.variables)

@@ -73,7 +73,7 @@ class Sums:
         return self._filtered(query, atom, [TERM, self._add(query, atom)]).arrays()
 
     def _cardinality(self, atom: Atom) -> Rows:
-        """For each term, the number of atoms in the sum. As in PSL, a closed predicate's unlisted ones count."""
+        """For each term, the atoms in the sum. As in PSL, a closed predicate's unlisted ones count."""
         query = self._query()
         if atom.predicate in self.facts.listings or not self.facts.listings:
             self._add(query, atom)

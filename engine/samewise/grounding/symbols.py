@@ -89,6 +89,7 @@ class Symbols:
             "SELECT position, c0 FROM symbols JOIN fresh ON c1 = text WHERE text != ''"
         )
         self.store.db.unregister("fresh")
-        codes = np.full(len(texts.dictionary) + 1, -1, np.int32)
+        codes: Ints = np.full(len(texts.dictionary) + 1, -1, np.int32)
         codes[positions] = found
-        return codes[to_numpy(texts.indices.fill_null(to_arrow(np.array([-1], np.int32))[0]))]
+        entries: Ints = to_numpy(texts.indices.fill_null(to_arrow(np.array([-1], np.int32))[0]))
+        return codes[entries]

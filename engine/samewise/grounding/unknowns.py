@@ -17,7 +17,7 @@ MISSING, ZERO, ONE = -1, -2, -3
 
 
 class Unknowns:
-    """Each table holds a predicate's arguments and then the atom's number. An entity's are pairs of groups."""
+    """Each table holds a predicate's arguments, for an entity two groups, and then the atom's number."""
 
     def __init__(self, facts: Facts, pairs: Mapping[str, Rows] | None = None) -> None:
         """`pairs` may stand in for the entities' candidates."""

@@ -97,7 +97,7 @@ def _recall(unknowns: Unknowns, truth: Source) -> BlockingRecall:
 
 
 def _listed(facts: Facts) -> list[str]:
-    """The observed predicates, but for those that only give an entity's candidates, which are never listed."""
+    """The observed predicates, less those that only give candidates and so are never listed."""
     program = facts.program
     unlisted = {entity.over for entity in facts.entities} - mentions(program)
     return [

@@ -48,7 +48,8 @@ class Resolution:
     def __str__(self) -> str:
         run = self.run
         lines = [
-            f"{name}: {n['records']:,} records are {n['entities']:,} entities; the largest has {n['largest']:,}."
+            f"{name}: {n['records']:,} records are {n['entities']:,} entities; "
+            f"the largest has {n['largest']:,}."
             for name, n in run["entities"].items()
         ]
         lines += [
@@ -104,8 +105,9 @@ def resolve(
                 if isinstance(predicate, Entity):
                     tables[f"clusters{suffix}"] = clusters = cluster_table(facts, predicate, solved.labels)
                     sizes[predicate.name] = _sizes(clusters)
-            for name, table in tables.items() if folder else ():
-                write_csv(table, folder / f"{name}.csv")
+            if folder:
+                for name, table in tables.items():
+                    write_csv(table, folder / f"{name}.csv")
         run = {"format": FORMAT, "solver": solver, **solves[0], "passes": solves, "entities": sizes}
         run |= {"capped_blocks": capped, "seconds": seconds}
         if folder:
@@ -119,15 +121,15 @@ def _sizes(clusters: pa.Table) -> dict[str, int]:
 
 
 def _capped_blocks(facts: Facts) -> list[dict[str, Any]]:
-    capped = []
+    capped: list[dict[str, Any]] = []
     for entity in facts.groups:
         candidates = facts.candidates(entity)
         if blocks := [block for block in candidates.blocks if block.capped]:
             named = "; ".join(f"{block.key!r} ({block.size:,}, at {block.place})" for block in blocks)
             log.warning(
-                f"Blocks of {entity} too large to pair in full: {candidates.capped_blocks:,}. Only neighbours in "
-                f"them were paired, so matches may be lost. The largest: {named}. Use a finer key, merge the "
-                "sure matches, or set block_limit."
+                f"Blocks of {entity} too large to pair in full: {candidates.capped_blocks:,}. Only "
+                f"neighbours in them were paired, so matches may be lost. The largest: {named}. "
+                "Use a finer key, merge the sure matches, or set block_limit."
             )
             capped += map(asdict, blocks)
     return capped
