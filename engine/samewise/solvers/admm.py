@@ -1,149 +1,121 @@
-"""ADMM with one multiplier per term, on each component until that component is solved."""
+"""ADMM on each component until that component has its certificate, with the work shared among threads."""
 
-from dataclasses import dataclass
+import threading
+from itertools import pairwise
 
 import numpy as np
 
-from samewise.arrays import Floats
-from samewise.jit import kernel
-from samewise.solvers.certificate import assess, cheapest, error
-from samewise.solvers.components import components
-from samewise.solvers.presolve import Reduced
-from samewise.solvers.terms import AT_MOST, EQUAL, LINEAR, SQUARED, Terms
+from samewise.arrays import Bools, Floats, Ints
+from samewise.jit import in_threads, thread_count
+from samewise.progress import log
+from samewise.solvers import iteration
+from samewise.solvers.certificate import VIOLATION_PER_GAP, certify, farkas_ray
+from samewise.solvers.components import Layout, lay_out
+from samewise.solvers.iteration import AGE, STRIDE, TOTAL, Side
+from samewise.solvers.reduced import Reduced
 
-MAX_ITERATIONS = 200_000
-RUNNING, SOLVED, INFEASIBLE = range(3)
-STRIDE = 16
-
-
-@dataclass(frozen=True)
-class Outcome:
-    iterations: int
-    ray: Floats | None = None
-
-
-def improve(program: Reduced, z: Floats, multipliers: Floats, tolerance: float) -> Outcome:
-    """Move z and the multipliers, in place, until every component is within the tolerance."""
-    terms = program.terms
-    labels, count = components(terms, np.arange(len(terms)), len(z))
-    row_labels = labels[terms.variables[terms.starts[:-1]]]
-    columns, rows = np.argsort(labels, kind="stable"), np.argsort(row_labels, kind="stable")
-    place = np.empty(len(z), np.int32)
-    place[columns] = np.arange(len(z))
-    t = terms.take(rows)
-    t = Terms(t.starts, place[t.variables], t.coefficients, t.offsets, t.weights, t.kinds)
-    local = Reduced(t, program.cost[columns], program.curvature[columns], 0.0)
-    edges = np.searchsorted(labels[columns], np.arange(count + 1))
-    row_edges = np.searchsorted(row_labels[rows], np.arange(count + 1))
-    x, y = z[columns], multipliers[rows]
-    status, iterations = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    _run(local.arrays(), x, y, labels[columns], edges, row_edges, tolerance, status, iterations)
-    z[columns] = x
-    if np.any(status == INFEASIBLE):
-        ray = np.zeros(len(rows))
-        ray[rows] = np.where(row_labels[rows] == np.argmax(status == INFEASIBLE), y, 0.0)
-        return Outcome(int(iterations.max()), ray)
-    multipliers[rows] = y
-    return Outcome(int(iterations.max(initial=0)))
+BUDGETS = [512, *(512 << doubling for doubling in range(8))]
+"""The iterations that a component may take in each attempt at its certificate."""
+LANE_ROWS = 50_000
+"""A component with twice this many rows is split into lanes, which threads take side by side."""
+MOST_LANES = 16
+BATCH_ROWS = 10_000
+"""Smaller components go to a thread in batches of about this many rows."""
 
 
-@kernel
-def _run(program, x, y, labels, edges, row_edges, tolerance, status, iterations):
-    starts, variables, coefficients, offsets, weights, kinds, cost, curvature = program
-    n, m = len(x), len(y)
-    z, z0, lam, lam0 = x.copy(), x.copy(), y.copy(), y.copy()
-    forces, tau, sigma = np.zeros(n), np.zeros(n), np.zeros(m)
-    sums = np.zeros((len(status), 6))
-    own = np.abs(cost) + curvature
-    light = np.full(n, np.inf)
-    for i in range(m):
-        if kinds[i] <= SQUARED:
-            for e in range(starts[i], starts[i + 1]):
-                light[variables[e]] = min(light[variables[e]], weights[i])
-    own = np.where(own > 0, own, light)
-    for k in range(len(status)):
-        v0, v1, r0, r1 = edges[k], edges[k + 1], row_edges[k], row_edges[k + 1]
-        if r0 == r1:
-            if cost[v0] != 0 or curvature[v0] != 0:
-                x[v0] = cheapest(cost[v0], curvature[v0])
-            continue
-        omega, age, restart, first, last = 1.0, 0, True, 0.0, 0.0
-        while iterations[k] < MAX_ITERATIONS:
-            sums[k] = 0.0
-            assess(program, x, y, labels, forces, sums, r0, r1, v0, v1)
-            if error(sums[k]) <= tolerance:
-                break
-            if restart:
-                if age:
-                    forces[v0:v1] = 0.0
-                    proof = size = dz = dl = 0.0
-                    for i in range(r0, r1):
-                        d = y[i] - lam0[i]
-                        dl += d * d / sigma[i]
-                        d = d if kinds[i] == EQUAL else max(d, 0.0) if kinds[i] == AT_MOST else 0.0
-                        lam[i] = d
-                        proof += d * offsets[i]
-                        size += abs(d)
-                        for e in range(starts[i], starts[i + 1]):
-                            forces[variables[e]] += d * coefficients[e]
-                    for j in range(v0, v1):
-                        proof += min(forces[j], 0.0)
-                        dz += (x[j] - z0[j]) ** 2 / tau[j]
-                    if proof > 1e-7 * size:
-                        y[r0:r1] = lam[r0:r1]
-                        status[k] = INFEASIBLE
-                        break
-                    omega *= min(max(((dl + 1e-300) / (dz + 1e-300)) ** 0.25, 0.25), 4.0)
-                    omega = min(max(omega, 1e-3), 1e3)
-                tau[v0:v1] = 0.0
-                forces[v0:v1] = 0.0
-                for i in range(r0, r1):
-                    floor, norm = weights[i] if kinds[i] <= SQUARED else np.inf, 0.0
-                    for e in range(starts[i], starts[i + 1]):
-                        floor = min(floor, own[variables[e]])
-                        norm += abs(coefficients[e])
-                    rho = omega * (abs(y[i]) + (floor if floor < np.inf else 1.0))
-                    sigma[i] = rho / norm
-                    for e in range(starts[i], starts[i + 1]):
-                        tau[variables[e]] += rho * abs(coefficients[e])
-                    lam[i] = lam0[i] = y[i]
-                for j in range(v0, v1):
-                    tau[j] = 0.99 / tau[j]
-                    z[j] = z0[j] = x[j]
-                age = 0
-            forces[v0:v1] = 0.0
-            for step in range(STRIDE):
-                age += 1
-                beta = age / (age + 1)
-                residual = 0.0
-                for i in range(r0, r1):
-                    d = offsets[i]
-                    for e in range(starts[i], starts[i + 1]):
-                        d += coefficients[e] * z[variables[e]]
-                    new = lam[i] + sigma[i] * d
-                    if kinds[i] != EQUAL:
-                        new = max(new, 0.0)
-                    if kinds[i] == LINEAR:
-                        new = min(new, weights[i])
-                    elif kinds[i] == SQUARED:
-                        new /= 1 + sigma[i] / (2 * weights[i])
-                    residual += (new - lam[i]) ** 2 / sigma[i]
-                    y[i] = new
-                    new = 2 * new - lam[i]
-                    lam[i] = beta * new + (1 - beta) * lam0[i]
-                    for e in range(starts[i], starts[i + 1]):
-                        forces[variables[e]] += coefficients[e] * new
-                for j in range(v0, v1):
-                    new = min(
-                        max((z[j] - tau[j] * (cost[j] + forces[j])) / (1 + tau[j] * curvature[j]), 0.0), 1.0
-                    )
-                    residual += (new - z[j]) ** 2 / tau[j]
-                    x[j], forces[j] = new, 0.0
-                    z[j] = beta * (2 * new - z[j]) + (1 - beta) * z0[j]
-                if age == 1:
-                    first = last = residual
-            iterations[k] += STRIDE
-            restart = (
-                residual <= 0.04 * first or last < residual <= 0.64 * first or age >= 0.36 * iterations[k]
-            )
-            last = residual
+def improve(
+    program: Reduced,
+    labels: Ints,
+    pending: Bools,
+    z: Floats,
+    multipliers: Floats,
+    aim: float,
+    tolerance: float,
+) -> int:
+    """Move the pending components' z and multipliers in place, and return the iterations taken.
+
+    An attempt ends when no value or distance moves by more than the precision, which keeps every part of a
+    large component accurate however light it is. The aim is pursued for a few attempts, the tolerance for all.
+    """
+    omegas, iterations, precision = np.ones(len(z)), 0, VIOLATION_PER_GAP * aim
+    for attempt, budget in enumerate(BUDGETS):
+        layout = lay_out(program, labels, pending[labels])
+        if not len(layout.rows):
+            break
+        if attempt > 2:
+            log.info(f"Solving: {len(layout.rows):,} ground rules unsettled after {iterations:,} iterations")
+        primal = _side(z[layout.variables], omegas[layout.variables])
+        dual = _side(multipliers[layout.rows], np.empty(len(layout.rows)))
+        iteration.row_scales(layout.program, np.full(len(layout.variables), np.inf), dual.scales)
+        steps, unsettled = _attempt(layout, primal, dual, precision, budget)
+        iterations += steps
+        z[layout.variables], omegas[layout.variables] = primal.result, primal.scales
+        multipliers[layout.rows] = dual.result
+
+        errors = certify(program, labels, z, multipliers).errors
+        pending = errors > (aim if attempt < 3 else tolerance)
+        pending[labels[layout.variables[layout.variable_edges[:-1]]]] |= unsettled & (attempt < 3)
+        if unsettled.any() and farkas_ray(program, labels, multipliers) is not None:
+            break
+        if not unsettled.all():
+            precision /= 8
+    return iterations
+
+
+def _side(result: Floats, scales: Floats) -> Side:
+    return Side(result, np.empty_like(result), np.empty_like(result), np.empty_like(result), scales)
+
+
+def _attempt(layout: Layout, primal: Side, dual: Side, precision: float, budget: int) -> tuple[int, Bools]:
+    program, edges = layout.program, (layout.variable_edges, layout.row_edges)
+    sizes = np.diff(layout.row_edges)
+    steps = np.zeros(len(sizes), np.int64)
+    for large in np.flatnonzero(sizes >= 2 * LANE_ROWS):
+        steps[large] = _settle_in_lanes(layout, primal, dual, large, precision, budget)
+
+    small = np.flatnonzero(sizes < 2 * LANE_ROWS)
+    batches = np.split(small, np.flatnonzero(np.diff(np.cumsum(sizes[small]) // BATCH_ROWS)) + 1)
+    forces = np.zeros((1, len(layout.variables)))
+    in_threads(
+        lambda batch: iteration.settle(
+            program, primal, dual, forces, *edges, batch, precision, budget, steps
+        ),
+        sorted(batches, key=lambda batch: -int(sizes[batch].sum())),
+    )
+    return int(steps.max()), steps >= budget
+
+
+def _settle_in_lanes(layout: Layout, primal: Side, dual: Side, k: int, precision: float, budget: int) -> int:
+    """The lanes depend on the component alone, so the sums are the same at any thread count."""
+    program = layout.program
+    variables, rows = tuple(layout.variable_edges[k : k + 2]), tuple(layout.row_edges[k : k + 2])
+    entries = program.starts[rows[1]] - program.starts[rows[0]]
+    # Each lane has its own line of forces to add up, which pays only while there are more entries than that.
+    most = min(entries // (2 * (variables[1] - variables[0])), (rows[1] - rows[0]) // LANE_ROWS, MOST_LANES)
+    lanes = max(2, most - most % 2)
+    row_spans = _spans(np.searchsorted(program.starts, np.linspace(*program.starts[list(rows)], lanes + 1)))
+    variable_spans = _spans(np.linspace(*variables, lanes + 1))
+    forces, moves, history = np.zeros((lanes, len(layout.variables))), np.zeros((lanes, 3)), np.zeros(3)
+    team = min(lanes, thread_count())
+    barrier = threading.Barrier(team)
+
+    def stride(member: int) -> None:
+        try:
+            for age in range(int(history[AGE]) + 1, int(history[AGE]) + STRIDE + 1):
+                for i in range(member, lanes, team):
+                    iteration.step_rows(program, primal.current, dual, row_spans[i], age, forces[i], moves[i])
+                barrier.wait()
+                for i in range(member, lanes, team):
+                    iteration.step_variables(program, primal, variable_spans[i], age, forces, moves[i])
+                barrier.wait()
+        except BaseException:
+            barrier.abort()
+            raise
+
+    while iteration.review(program, primal, dual, variables, rows, history, moves, precision, budget):
+        in_threads(stride, range(team))
+    return int(history[TOTAL])
+
+
+def _spans(edges: Floats | Ints) -> list[iteration.Span]:
+    return list(pairwise(edges.astype(np.uint32)))

@@ -1,84 +1,93 @@
-"""How far a point is from the optimum, by weak duality, for each component on its own."""
+"""How far a point is from the optimum, by weak duality, for each component on its own.
 
-from dataclasses import dataclass
+Multipliers λ give the lower bound  Σ (λ·offset − λ²/4w) + Σ min over z of ((cost + Aᵀλ)·z + curvature·z²/2),
+where only squared rows have the λ² part. The gap to the objective is a sum over rows and variables.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from samewise.arrays import Floats
+from samewise.arrays import Floats, Ints
 from samewise.jit import kernel
-from samewise.solvers.components import components
-from samewise.solvers.presolve import Reduced
-from samewise.solvers.terms import EQUAL, LINEAR, SQUARED
+from samewise.solvers.reduced import Reduced
 
-GAP, SCALE, VIOLATION, OBJECTIVE, BOUND, INVERSE_LIGHTEST = range(6)
+VIOLATION_PER_GAP = 5
+"""A hard term may be violated by this many times the tolerance."""
+SLACK = 1e-6
+"""Hard terms that miss by no more than this are taken to be rounded, not to conflict."""
+OBJECTIVE, BOUND, GAP, TENSION, VIOLATION, FINEST = range(6)
 
 
-@dataclass(frozen=True)
-class Certificate:
+class Certificate(NamedTuple):
     objective: float
     bound: float
     errors: Floats
-    """For each variable, the least tolerance that its component meets."""
-
-    def holds(self, tolerance: float) -> bool:
-        return bool(np.all(self.errors <= tolerance))
+    """For each component, the least tolerance that it meets."""
 
 
-def certify(program: Reduced, z: Floats, multipliers: Floats) -> Certificate:
-    labels, count = components(program.terms, np.arange(len(program.terms)), len(z))
-    sums, errors = np.zeros((count, 6)), np.zeros(count)
-    _assess_all(program.arrays(), z, multipliers, labels, sums, errors)
-    objective, bound = (program.constant + float(sums[:, column].sum()) for column in (OBJECTIVE, BOUND))
-    return Certificate(objective, bound, errors[labels])
+def certify(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Certificate:
+    """A gap is relative to the component's tension, so that no cost which nothing opposes can hide it.
+
+    Tension is what the component costs beyond each variable's best value alone. Where there is none, a
+    hundredth of the lightest weight stands in.
+    """
+    sums = _sums(program, labels, z, multipliers)
+    scales = sums[TENSION] + 0.01 / np.where(sums[FINEST] > 0, sums[FINEST], 1.0)
+    errors = np.maximum(sums[GAP] / scales, sums[VIOLATION] / VIOLATION_PER_GAP)
+    return Certificate(float(sums[OBJECTIVE].sum()), float(sums[BOUND].sum()), errors)
 
 
-@kernel
-def _assess_all(program, z, multipliers, labels, sums, errors):
-    assess(program, z, multipliers, labels, np.zeros(len(z)), sums, 0, len(multipliers), 0, len(z))
-    for component in range(len(errors)):
-        errors[component] = error(sums[component])
+def farkas_ray(program: Reduced, labels: Ints, multipliers: Floats) -> Floats | None:
+    """One component's hard multipliers, if they prove a positive bound even when nothing has a cost."""
+    ray, zeros = np.where(program.hard(), multipliers, 0.0), np.zeros(len(labels))
+    bounds = _sums(program._replace(cost=zeros, curvature=zeros), labels, zeros, ray)[BOUND]
+    row_labels = labels[program.first_variables()]
+    proven = bounds > SLACK * np.bincount(row_labels, np.abs(ray), len(bounds))
+    return np.where(row_labels == proven.argmax(), ray, 0.0) if proven.any() else None
 
 
-@kernel
-def error(sums):
-    return max(sums[GAP] / (sums[SCALE] + 0.01 / (sums[INVERSE_LIGHTEST] or 1.0)), sums[VIOLATION] / 5)
-
-
-@kernel
-def cheapest(cost, curvature):
-    """Where on [0, 1] cost·z + curvature·z²/2 is least."""
-    return 0.0 if cost >= 0 else 1.0 if -cost >= curvature else -cost / curvature
+def _sums(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Floats:
+    sums = np.zeros((labels.max(initial=-1) + 1, 6))
+    _add_up(program, labels, z, multipliers, np.zeros(len(z)), sums)
+    return sums.T
 
 
 @kernel
-def assess(program, z, multipliers, labels, forces, sums, first_row, last_row, first, last):
-    starts, variables, coefficients, offsets, weights, kinds, cost, curvature = program
-    forces[first:last] = 0.0
-    for row in range(first_row, last_row):
-        d, multiplier, weight, kind = offsets[row], multipliers[row], weights[row], kinds[row]
+def _add_up(
+    program: Reduced, labels: Ints, z: Floats, multipliers: Floats, forces: Floats, sums: Floats
+) -> None:
+    starts, variables, coefficients, offsets, above, below, squared, cost, curvature = program
+    for row, multiplier in enumerate(multipliers):
+        d, label = offsets[row], labels[variables[starts[row]]]
         for entry in range(starts[row], starts[row + 1]):
             d += coefficients[entry] * z[variables[entry]]
             forces[variables[entry]] += coefficients[entry] * multiplier
-        label = labels[variables[starts[row]]]
-        penalty = conjugate = 0.0
-        if kind == LINEAR:
-            penalty = weight * max(d, 0.0)
-        elif kind == SQUARED:
-            penalty, conjugate = weight * max(d, 0.0) ** 2, multiplier**2 / (4 * weight)
-        else:
-            sums[label, VIOLATION] = max(sums[label, VIOLATION], abs(d) if kind == EQUAL else d)
-        sums[label, GAP] += abs(penalty + conjugate - multiplier * d)
-        sums[label, SCALE] += penalty + 1e-3 * abs(multiplier)
-        if kind <= SQUARED:
-            sums[label, INVERSE_LIGHTEST] = max(sums[label, INVERSE_LIGHTEST], 1 / weight)
+        weight = above[row] if d > 0 else below[row]
+        penalty = 0.0 if weight == np.inf else weight * (d * d if squared[row] else abs(d))
+        conjugate = 0.0
+        if squared[row] and multiplier != 0:
+            conjugate = multiplier * multiplier / (4 * (above[row] if multiplier > 0 else below[row]))
         sums[label, OBJECTIVE] += penalty
         sums[label, BOUND] += multiplier * offsets[row] - conjugate
-    for j in range(first, last):
-        c, q, label = cost[j], curvature[j], labels[j]
-        alone, best = cheapest(c, q), cheapest(c + forces[j], q)
-        sums[label, GAP] += (z[j] - best) * (c + forces[j] + q * (z[j] + best) / 2)
-        sums[label, SCALE] += (z[j] - alone) * (c + q * (z[j] + alone) / 2)
-        if c != 0 or q != 0:
-            sums[label, INVERSE_LIGHTEST] = max(sums[label, INVERSE_LIGHTEST], 1 / (abs(c) + q + 1e-9))
+        sums[label, GAP] += abs(penalty + conjugate - multiplier * d)
+        sums[label, TENSION] += penalty + 1e-3 * abs(multiplier)
+        sums[label, FINEST] = max(sums[label, FINEST], 1 / above[row])
+        # A soft row without a multiplier has had no say in z yet, however little it costs.
+        if weight == np.inf or (weight > 0 and multiplier == 0):
+            sums[label, VIOLATION] = max(sums[label, VIOLATION], abs(d))
+    for j, label in enumerate(labels):
+        c, q = cost[j], curvature[j]
+        alone, best = _cheapest(c, q), _cheapest(c + forces[j], q)
         sums[label, OBJECTIVE] += z[j] * (c + q * z[j] / 2)
         sums[label, BOUND] += best * (c + forces[j] + q * best / 2)
+        sums[label, GAP] += (z[j] - best) * (c + forces[j] + q * (z[j] + best) / 2)
+        sums[label, TENSION] += (z[j] - alone) * (c + q * (z[j] + alone) / 2)
+        if c != 0 or q != 0:
+            sums[label, FINEST] = max(sums[label, FINEST], 1 / (abs(c) + q))
+
+
+@kernel
+def _cheapest(cost: float, curvature: float) -> float:
+    """Where on [0, 1] cost·z + curvature·z²/2 is least."""
+    return 0.0 if cost >= 0 else 1.0 if -cost >= curvature else -cost / curvature

@@ -1,25 +1,54 @@
-"""The independent parts of a program."""
+"""The independent parts of a program, and a layout that keeps each part's memory together."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from samewise.arrays import Bools, Ints
 from samewise.jit import kernel
-from samewise.solvers.terms import Terms
+from samewise.solvers.reduced import Reduced
 
 
-def components(terms: Terms, rows: Ints, size: int) -> tuple[Ints, int]:
-    """Each variable's component under these rows, numbered from 0, and how many there are."""
-    roots, _ = join(terms.starts, terms.variables, rows, size)
-    is_root = roots == np.arange(size)
-    return (np.cumsum(is_root) - 1)[roots], int(is_root.sum())
+class Layout(NamedTuple):
+    """Some components of a program, one after the other, and where their variables and rows came from."""
+
+    program: Reduced
+    variables: Ints
+    rows: Ints
+    variable_edges: Ints
+    row_edges: Ints
+
+
+def components(program: Reduced) -> Ints:
+    """Each variable's component, numbered from 0."""
+    size = len(program.cost)
+    roots, _ = join(program.starts, program.variables, size)
+    return (np.cumsum(roots == np.arange(size)) - 1)[roots]
+
+
+def lay_out(program: Reduced, labels: Ints, wanted: Bools) -> Layout:
+    """The components that have rows and whose variables are wanted."""
+    row_labels = labels[program.first_variables()]
+    chosen = np.zeros(labels.max(initial=0) + 1, bool)
+    chosen[row_labels] = True
+    chosen[labels[~wanted]] = False
+    places, count = np.where(chosen, np.cumsum(chosen) - 1, -1), int(chosen.sum())
+    variables, variable_edges = _group(places[labels], count)
+    rows, row_edges = _group(places[row_labels], count)
+    entries = int(np.diff(program.starts)[rows].sum())
+    copy = Reduced.blank(len(rows), entries, program.cost[variables], program.curvature[variables])
+    renumbered = np.empty(len(labels), np.uint32)
+    renumbered[variables] = np.arange(len(variables))
+    _copy_rows(program, rows, renumbered, copy)
+    return Layout(copy, variables, rows, variable_edges, row_edges)
 
 
 @kernel
-def join(starts: Ints, variables: Ints, rows: Ints, size: int) -> tuple[Ints, Bools]:
-    """The first variable of each variable's component under these rows, and which rows joined anything."""
+def join(starts: Ints, variables: Ints, size: int) -> tuple[Ints, Bools]:
+    """The first variable of each variable's component, and which rows joined anything."""
     roots = np.arange(size)
-    joining = np.zeros(len(rows), np.bool_)
-    for index, row in enumerate(rows):
+    joining = np.zeros(len(starts) - 1, np.bool_)
+    for row in range(len(joining)):
         root = -1
         for entry in range(starts[row], starts[row + 1]):
             other = np.int64(variables[entry])
@@ -27,9 +56,39 @@ def join(starts: Ints, variables: Ints, rows: Ints, size: int) -> tuple[Ints, Bo
                 roots[other] = roots[roots[other]]
                 other = roots[other]
             if root >= 0 and other != root:
-                joining[index] = True
+                joining[row] = True
                 roots[max(root, other)] = min(root, other)
             root = other if root < 0 else min(root, other)
     for variable in range(size):
         roots[variable] = roots[roots[variable]]
     return roots, joining
+
+
+@kernel
+def _group(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    """The indexes in order of label, without those labelled -1, and where each label's begin."""
+    edges = np.zeros(count + 2, np.uint32)
+    for label in labels:
+        if label >= 0:
+            edges[label + 2] += 1
+    for label in range(count):
+        edges[label + 2] += edges[label + 1]
+    order = np.zeros(edges[-1], np.uint32)
+    for index, label in enumerate(labels):
+        if label >= 0:
+            order[edges[label + 1]] = index
+            edges[label + 1] += 1
+    return order, edges[:-1]
+
+
+@kernel
+def _copy_rows(program: Reduced, rows: Ints, renumbered: Ints, copy: Reduced) -> None:
+    end = 0
+    for new, row in enumerate(rows):
+        for entry in range(program.starts[row], program.starts[row + 1]):
+            copy.variables[end] = renumbered[program.variables[entry]]
+            copy.coefficients[end] = program.coefficients[entry]
+            end += 1
+        copy.starts[new + 1], copy.offsets[new] = end, program.offsets[row]
+        copy.above[new], copy.below[new] = program.above[row], program.below[row]
+        copy.squared[new] = program.squared[row]

@@ -5,59 +5,73 @@ from contextlib import suppress
 
 import cvxpy as cp
 import numpy as np
+from scipy.sparse import csr_array
 
-from samewise.arrays import Floats
+from samewise.arrays import Bools, Floats, Ints
 from samewise.solvers import admm
-from samewise.solvers.components import components
-from samewise.solvers.presolve import Reduced
-from samewise.solvers.terms import EQUAL, SQUARED
+from samewise.solvers.certificate import certify
+from samewise.solvers.components import Layout, lay_out
+from samewise.solvers.reduced import Reduced
 
 ACCURACY = 1e-12
 NOISE = 1e-8
 """An interior point is never quite on a bound, and lazy grounding would follow up every such trace."""
 
 
-def improve(program: Reduced, z: Floats, multipliers: Floats, tolerance: float) -> admm.Outcome:
-    """Replace z and the multipliers by the optimum, as exactly as the arithmetic allows."""
-    terms = program.terms
-    if not len(terms):
-        return admm.improve(program, z, multipliers, tolerance)
-    labels, count = components(terms, np.arange(len(terms)), len(z))
-    row_labels = labels[terms.variables[terms.starts[:-1]]]
-    soft = np.flatnonzero(terms.kinds <= SQUARED)
+def improve(
+    program: Reduced,
+    labels: Ints,
+    pending: Bools,
+    z: Floats,
+    multipliers: Floats,
+    aim: float,
+    tolerance: float,
+) -> int:
+    """Replace the pending components' z and multipliers by the optimum, and return the iterations taken.
+
+    ADMM finishes any component left without a certificate: one that is infeasible, or whose weights lie
+    further apart than an interior point can resolve.
+    """
+    layout, iterations = lay_out(program, labels, pending[labels]), 0
+    if len(layout.rows) and (optimum := _optimum(layout)):
+        z[layout.variables], multipliers[layout.rows], iterations = optimum
+    pending = certify(program, labels, z, multipliers).errors > tolerance
+    return iterations + admm.improve(program, labels, pending, z, multipliers, aim, tolerance)
+
+
+def _optimum(layout: Layout) -> tuple[Floats, Floats, int] | None:
+    program = layout.program
+    hard = program.hard()
     # Components share nothing, so each is scaled by its own heaviest weight.
-    scales = np.zeros(count)
-    np.maximum.at(scales, labels, np.abs(program.cost) + program.curvature)
-    np.maximum.at(scales, row_labels[soft], terms.weights[soft])
-    scales[scales == 0] = 1.0
-
-    x = cp.Variable(len(z))
-    objective = (program.cost / scales[labels]) @ x + (program.curvature / scales[labels] / 2) @ cp.square(x)
-    matrix, constraints = terms.matrix(len(z)), []
-    for kind in np.unique(terms.kinds):
-        rows = np.flatnonzero(terms.kinds == kind)
-        d = matrix[rows] @ x + terms.offsets[rows]
-        if kind <= SQUARED:
-            excess = cp.Variable(len(rows), nonneg=kind != SQUARED)
-            weights = terms.weights[rows] / scales[row_labels[rows]]
-            objective += weights @ (cp.square(excess) if kind == SQUARED else excess)
-            d = d - excess
-        constraints.append((rows, d == 0 if kind == EQUAL else d <= 0))
-
-    problem = cp.Problem(
-        cp.Minimize(objective), [x >= 0, x <= 1, *(constraint for _, constraint in constraints)]
+    heaviest = np.maximum(
+        np.maximum.reduceat(np.abs(program.cost) + program.curvature, layout.variable_edges[:-1]),
+        np.maximum.reduceat(np.where(hard, 0.0, program.above + program.below), layout.row_edges[:-1]),
     )
+    heaviest[heaviest == 0] = 1.0
+    scales, row_scales = (np.repeat(heaviest, np.diff(e)) for e in (layout.variable_edges, layout.row_edges))
+
+    z = cp.Variable(len(scales))
+    matrix = csr_array((program.coefficients, program.variables, program.starts), (len(hard), len(scales)))
+    objective = (program.cost / scales) @ z + (program.curvature / scales / 2) @ cp.square(z)
+    limits = []
+    for sign, weights in (1, program.above), (-1, program.below):
+        for power, group in enumerate([hard, ~hard & ~program.squared, program.squared]):
+            if not len(rows := np.flatnonzero(group & (weights > 0))):
+                continue
+            excess = cp.Variable(len(rows), nonneg=power == 1) if power else 0.0
+            if power:
+                objective += (weights[rows] / row_scales[rows]) @ (
+                    cp.square(excess) if power == 2 else excess
+                )
+            limits.append((sign, rows, sign * (matrix[rows] @ z + program.offsets[rows]) <= excess))
+
+    problem = cp.Problem(cp.Minimize(objective), [z >= 0, z <= 1, *(limit for _, _, limit in limits)])
     with warnings.catch_warnings(action="ignore"), suppress(cp.SolverError):  # The certificate is the judge.
         problem.solve(cp.CLARABEL, tol_gap_abs=ACCURACY, tol_gap_rel=ACCURACY, tol_feas=ACCURACY)
-    if problem.status in (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE):
-        return admm.improve(program, z, multipliers, tolerance)  # Its proof of infeasibility names few terms.
-    if x.value is None:
-        return admm.Outcome(0)
-
-    used = (program.cost != 0) | (program.curvature != 0)
-    used[terms.variables] = True
-    z[used] = np.where(x.value < NOISE, 0.0, np.where(x.value > 1 - NOISE, 1.0, x.value))[used]
-    for rows, constraint in constraints:
-        multipliers[rows] = constraint.dual_value * scales[row_labels[rows]]
-    np.clip(multipliers, *program.multiplier_limits(), out=multipliers)
-    return admm.Outcome(problem.solver_stats.num_iters)
+    if z.value is None:
+        return None
+    multipliers = np.zeros(len(hard))
+    for sign, rows, limit in limits:
+        multipliers[rows] += sign * limit.dual_value * row_scales[rows]
+    values = np.where(z.value < NOISE, 0.0, np.where(z.value > 1 - NOISE, 1.0, z.value))
+    return values, program.feasible_multipliers(multipliers), problem.solver_stats.num_iters

@@ -4,20 +4,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from samewise.arrays import Floats
+from samewise.arrays import Bools, Floats, Ints
 from samewise.errors import InputError
 from samewise.progress import log
 from samewise.solvers import admm
-from samewise.solvers.certificate import certify
-from samewise.solvers.presolve import IMPOSSIBLE, Presolve, Reduced
+from samewise.solvers.certificate import certify, farkas_ray
+from samewise.solvers.components import components
+from samewise.solvers.presolve import Presolve
+from samewise.solvers.reduced import Reduced
 from samewise.solvers.solution import Solution, Status
 from samewise.solvers.terms import LazyProgram
 
 TOLERANCE = 1e-4
-LOOSE = 1e-2
-"""Enough for a round whose only use is to find more terms."""
-SMALL = 100_000
-"""A program of fewer terms is solved past the tolerance, since that costs next to nothing."""
+SMALL = 30_000
+"""A program of fewer rows is solved past the tolerance, since that costs next to nothing."""
+FINEST_AIM = 1e-9
+
+Method = Callable[[Reduced, Ints, Bools, Floats, Floats, float, float], int]
 
 
 def solve(
@@ -31,48 +34,50 @@ def solve(
     if not 0 < tolerance < 1:
         raise InputError(f"The tolerance must be above 0 and below 1, not {tolerance}.")
     improve = _method(solver)
-    presolve = Presolve(program.first_terms(), program.start)
+    presolve = Presolve(program.first_terms(), len(program.start))
+    reduced = presolve.reduced
     z, multipliers = _starting_point(presolve, program.start, warm)
+    labels = components(reduced)
+    certificate = certify(reduced, labels, z, multipliers)
+    pending = np.ones(len(certificate.errors), bool)
 
-    status: Status = "unconverged"
-    rounds = iterations = 0
-    growing = True
-    while status == "unconverged":
-        if np.any(presolve.fates == IMPOSSIBLE):
-            status = "infeasible"
-            break
+    rounds, iterations, ray = 0, 0, None
+    while not presolve.impossible:
         rounds += 1
         log.info(f"Solving, round {rounds}: {len(presolve.fates):,} ground rules")
-        size = len(presolve.reduced.terms)
-        aim = min(tolerance, max(tolerance * (size / SMALL) ** 2, 1e-10))
-        target = max(aim, LOOSE) if growing and size > SMALL else aim
-        outcome = improve(presolve.reduced, z, multipliers, target)
-        iterations += outcome.iterations
-        if outcome.ray is not None:
-            status, multipliers = "infeasible", outcome.ray
+        aim = min(tolerance, max(tolerance * (len(multipliers) / SMALL) ** 2, FINEST_AIM))
+        idle = np.bincount(reduced.variables, minlength=len(z)) == 0
+        z[idle] = reduced.best_alone(z)[idle]
+        iterations += improve(reduced, labels, pending, z, multipliers, aim, tolerance)
+        certificate = certify(reduced, labels, z, multipliers)
+        stuck = not np.all(certificate.errors <= tolerance)
+        if stuck and (ray := farkas_ray(reduced, labels, multipliers)) is not None:
             break
 
         found = program.violated_terms(presolve.values(z))
-        if len(found):
-            presolve.add(found)
-        added = len(presolve.reduced.terms) - size
-        multipliers = np.append(multipliers, np.zeros(added))
-        growing = added > size / 20
-        certificate = certify(presolve.reduced, z, multipliers)
-        finished = certificate.holds(aim) or (target == aim and not len(found))
-        if finished and not np.any(presolve.fates == IMPOSSIBLE):
-            status = "solved" if certificate.holds(tolerance) else "unconverged"
+        if not len(found):
+            break
+        presolve.add(found)
+        reduced = presolve.reduced
+        multipliers = np.append(multipliers, np.zeros(len(reduced.offsets) - len(multipliers)))
+        labels = components(reduced)
+        certificate = certify(reduced, labels, z, multipliers)
+        pending = certificate.errors > aim
+        if not pending.any():
             break
 
     values = presolve.values(z)
     violation = max(batch.max_violation(values) for batch in presolve.batches)
-    objective, bound = (
-        (np.inf, np.inf) if status == "infeasible" else (certificate.objective, certificate.bound)
-    )
-    return Solution(status, values, objective, bound, violation, iterations, rounds, presolve, multipliers)
+    status: Status = "solved" if np.all(certificate.errors <= tolerance) else "unconverged"
+    objective = presolve.constant + certificate.objective
+    bound = min(presolve.constant + certificate.bound, objective)
+    if presolve.impossible or ray is not None:
+        status, objective, bound = "infeasible", np.inf, np.inf
+    final = multipliers if ray is None else ray
+    return Solution(status, values, objective, bound, violation, iterations, rounds, presolve, final)
 
 
-def _method(solver: str) -> Callable[[Reduced, Floats, Floats, float], admm.Outcome]:
+def _method(solver: str) -> Method:
     if solver == "admm":
         return admm.improve
     if solver == "cvxpy":
@@ -83,14 +88,7 @@ def _method(solver: str) -> Callable[[Reduced, Floats, Floats, float], admm.Outc
 
 
 def _starting_point(presolve: Presolve, start: Floats, warm: Solution | None) -> tuple[Floats, Floats]:
-    reduced = presolve.reduced
     z = np.clip((start if warm is None else warm.values)[presolve.kept], 0.0, 1.0, dtype=np.float64)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        alone = np.clip(0.0 - reduced.cost / reduced.curvature, 0.0, 1.0)
-    multipliers = np.zeros(len(reduced.terms))
-    if warm is None:
-        return np.where(np.isnan(alone), z, alone), multipliers
-    if warm.term_count == len(presolve.fates) and warm.status != "infeasible":
-        kept = presolve.fates >= 0
-        multipliers += np.bincount(presolve.fates[kept], warm.multipliers[kept], len(multipliers))
-    return z, np.clip(multipliers, *reduced.multiplier_limits())
+    if warm is not None and warm.status != "infeasible" and warm.term_count == len(presolve.fates):
+        return z, presolve.by_row(warm.multipliers)
+    return presolve.reduced.best_alone(z) if warm is None else z, np.zeros(len(presolve.reduced.offsets))

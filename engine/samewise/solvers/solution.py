@@ -1,6 +1,6 @@
 """What a solver found, and how far it can be trusted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from samewise.arrays import Floats, Ints
 from samewise.solvers.presolve import Presolve
-from samewise.solvers.terms import Terms
+from samewise.solvers.terms import EQUAL, Terms
 
 Status = Literal["solved", "infeasible", "unconverged"]
 
@@ -40,11 +40,31 @@ class Solution:
     @cached_property
     def multipliers(self) -> Floats:
         """For each term, its λ: the term pushes each of its variables down with the force λ·a."""
-        return self.presolve.multipliers(self.terms, self.values, self.reduced_multipliers)
+        return self.presolve.by_term(self.terms, self.values, self.reduced_multipliers)
 
     @cached_property
     def conflict(self) -> Ints:
         """The indexes of hard terms that cannot hold together; none unless the program is infeasible."""
         if self.status != "infeasible":
             return np.empty(0, np.int64)
-        return self.presolve.conflict(self.terms, self.reduced_multipliers)
+        suspects = np.flatnonzero(self.presolve.ray_by_term(self.terms, self.reduced_multipliers))
+        return suspects[_essential(self.terms.take(suspects))]
+
+
+def _essential(terms: Terms) -> Ints:
+    """Those of some conflicting hard terms that a vertex of the linear program "least worst violation" needs."""
+    from scipy.optimize import linprog
+    from scipy.sparse import diags_array, hstack
+
+    used, variables = np.unique(terms.variables, return_inverse=True)
+    rows = np.concatenate([np.arange(len(terms)), np.flatnonzero(terms.kinds == EQUAL)])
+    signs = np.where(np.arange(len(rows)) < len(terms), 1.0, -1.0)
+    matrix = diags_array(signs) @ replace(terms, variables=variables).matrix(len(used))[rows]
+    least = linprog(
+        np.append(np.zeros(len(used)), 1.0),
+        hstack([matrix, -np.ones((len(rows), 1))]),
+        -signs * terms.offsets[rows],
+        bounds=[(0, 1)] * len(used) + [(0, None)],
+        method="highs-ds",
+    )
+    return np.unique(rows[least.ineqlin.marginals < -1e-9])
