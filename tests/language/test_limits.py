@@ -65,3 +65,43 @@ def test_limits_on_files(tmp_path):
     (tmp_path / "huge.rules").write_text(" " * 1_000_001)
     with pytest.raises(LimitError, match="1,000,000 characters"):
         load_model(tmp_path / "huge.rules", SIGNATURES)
+
+
+def formulas(parts):
+    def joined(*forms):
+        return st.builds(str.format, st.sampled_from(forms), parts, parts)
+
+    return joined(
+        *(f"{{}} {operator} {{}}" for operator in ("&", "|", "+", "-", "*", "/", "=", "<=", "!=", "in")),
+        *(
+            "({})",
+            "!{}",
+            "-{}",
+            "{} {}",
+            "@Min[{}, {}]",
+            "people(id: {}, name: {})",
+            "close(Name, {}, {}, 1)",
+        ),
+        *(f"{name}({{}})" for name in ("Hot", "Rarity", "fold", "tokens", "count", "min")),
+        *(f"{name}({{}}, {{}})" for name in ("Same", "Name", "Pick", "Age", "min")),
+    )
+
+
+LEAVES = ["A", "B", "_", "0", "2", "'a'", "'1'", "|V|", "Same(A, B)", "Same(A, +V)", "Pick(A, +V)", "Hot(A)"]
+FORMULA = st.recursive(st.sampled_from(LEAVES), formulas, max_leaves=4)
+FORMS = [
+    "{}: Name(A, B) & {} -> Same(A, B)",
+    "1: Pick(A, B) & {} -> {}",
+    "1: {} <= {}",
+    "Same(A, +V) <= {} . {{V: {}}}",
+    "Pick(A, +V) + {} = 1 . {{V: {}}}",
+    "define P(A, {}) := Name(A, B) & {} entity E over P",
+    "define P(A) := Name(A, B) & {} value {}",
+    "merge Name(A, B) & {} -> {}",
+]
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(FORMS), FORMULA, FORMULA)
+def test_any_statement_that_parses_gives_a_program_or_a_located_error(form, first, second):
+    check(form.format(first, second))
