@@ -103,6 +103,8 @@ def test_linked_tables_may_share_ids(score, truth):
         (CLUSTERS, "ref_id,entity_id\n1,\n", "labels no record"),
         (CLUSTERS, "ref_id,name,city\n1,Ann,Oslo\n", "needs a record id column and entity_id"),
         (CLUSTERS, "idACM,idDBLP\n1,2\n", "for pairs, a and b"),
+        (CLUSTERS, "a,b,decision\n1,2,no\n", "pairs and the column decision"),
+        (CLUSTERS, "a,b,answer\n1,2,unsure\n", "no verdict of same or different"),
         (CLUSTERS, "a,b\n1,\n", "row 2: a pair needs two ids"),
         (CLUSTERS, "a,b,answer\n1,2,maybe\n", "row 2: 'maybe' is no verdict"),
         (CLUSTERS, "a,b,answer\n1,2,same\n2,1,different\n", "rows 2 and 3 give one pair opposite"),
@@ -140,3 +142,9 @@ def test_exact_names_reach_the_known_scores_on_real_credits(shared):
     assert round(summary["per_entity_precision"], 3) == 0.884
     assert summary["several_names"]["entities"] == 931
     assert round(summary["several_names"]["per_entity_recall"], 2) == 0.55
+
+
+def test_hierarchies_are_scored_when_both_files_have_paths(command, file):
+    tree = file("tree.csv", "id,entity_id,path\n1,a,bats\n2,b,bats\n3,c,cats\n4,d,cats\n")
+    assert json.loads(command("score", tree, "--truth", tree, "--json").stdout)["hierarchy"]["node_f1"] == 1
+    assert "\nnode " in command("score", tree, "--truth", tree).stdout

@@ -21,6 +21,8 @@ FAMILIES = {
     "b_cubed": "B-cubed",
     "exact_cluster": "exact cluster",
     "per_entity": "mean per entity",
+    "ancestor": "ancestor (HierER's F-score)",
+    "node": "node",
 }
 GROUPS = {"hard": "hard entities", "several_names": "entities with several names"}
 
@@ -59,6 +61,9 @@ def score(
             if summary.get(group, {}).get("entities"):
                 print()
                 print_scores(f"{title} ({summary[group]['entities']:,})", summary[group])
+        if "hierarchy" in summary:
+            print()
+            print_scores("hierarchy", summary["hierarchy"])
         if "recall_loss" in summary:
             print(f"\nLoss against inherent recall: {summary['recall_loss']:.4f}")
 

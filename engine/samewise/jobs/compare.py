@@ -10,11 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import samewise
-from samewise.arrays import Ints
 from samewise.database import connect
-from samewise.evidence.catalog import SIGNATURES
-from samewise.language import load_model
+from samewise.jobs.resolve import resolve
+from samewise.pipeline import program_of
 from samewise.progress import log
 from samewise.report.comparison import render_comparison
 from samewise.scoring.baselines import BASELINES
@@ -23,7 +21,7 @@ from samewise.scoring.columns import Columns, as_table
 from samewise.scoring.contest import Contest, Entry, Kind, Verdict
 from samewise.scoring.difficulty import Difficulty, Parameters
 from samewise.scoring.entries import Contenders, finished_clusters, is_collective, named
-from samewise.scoring.listings import Listing, cluster_of_each, count_missing, load_labels
+from samewise.scoring.listings import cluster_of_each, count_missing, load_labels
 from samewise.scoring.references import load_references, main_table
 from samewise.scoring.truth import as_entities, load_truth
 from samewise.tables import Data, Source, header_of, output_folder, write_sheet
@@ -77,7 +75,7 @@ def compare(
     contenders, table = named(models), main_table(data)
     finished = {name: found for name, source in contenders.items() if (found := finished_clusters(source))}
     kinds: dict[str, Kind] = {
-        name: "collective" if is_collective(load_model(str(model), SIGNATURES)) else "local"
+        name: "collective" if is_collective(program_of(str(model))) else "local"
         for name, model in contenders.items()
         if name not in finished
     }
@@ -90,17 +88,18 @@ def compare(
         inherent = Difficulty(references, known.of_record, Parameters())
         by_entity = {"entity_id": known.ids, "records": inherent.sizes} | inherent.columns()
 
-        entries = {
-            name: _entry(name, "file", clusters, seconds, records, known.of_record, header_of(table))
-            for name, (clusters, seconds) in finished.items()
-        }
-        for place, (name, kind) in enumerate(kinds.items(), 1):
+        def entry(name: str, clusters: Source, seconds: float | None) -> Entry:
+            listed = load_labels(db, "clusters", clusters, ids_like=header_of(table))
+            labels = cluster_of_each(records, listed, len(known.of_record))
+            missing = count_missing(labels, known.of_record, listed.origin)
+            return Entry(name, kinds.get(name, "file"), labels, seconds, missing)
+
+        entries = {name: entry(name, *found) for name, found in finished.items()}
+        for place, name in enumerate(kinds, 1):
             log.info(f"running {name}")
             run_folder = folder and folder / f"{place}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}"
-            run = samewise.resolve(contenders[name], data, run_folder, columns=columns)
-            entries[name] = _entry(
-                name, kind, run.clusters, sum(run.run["seconds"].values()), records, known.of_record, []
-            )
+            run = resolve(str(contenders[name]), data, run_folder, columns=columns)
+            entries[name] = entry(name, run.tables["clusters"], sum(run.run["seconds"].values()))
         for name, baseline in BASELINES.items():
             start = time.perf_counter()
             entries[name] = Entry(
@@ -122,20 +121,6 @@ def compare(
             (folder / "compare.json").write_text(json.dumps(comparison.summary, indent=2) + "\n")
             write_sheet(as_table(by_entity), folder / "entity-scores.csv")
     return comparison
-
-
-def _entry(
-    name: str,
-    kind: Kind,
-    source: Source,
-    seconds: float | None,
-    records: Listing,
-    truth: Ints,
-    ids_like: list[str],
-) -> Entry:
-    listed = load_labels(records.db, "clusters", source, ids_like)
-    clusters = cluster_of_each(records, listed, len(truth))
-    return Entry(name, kind, clusters, seconds, count_missing(clusters, truth, listed.origin))
 
 
 def _summary(contest: Contest) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from samewise.database import connect
 from samewise.scoring.columns import Columns, as_table
-from samewise.scoring.listings import cluster_of_each, count_missing, load_labels
+from samewise.scoring.listings import cluster_of_each, count_missing, header_among, load_labels
 from samewise.scoring.quality import summarise, tally
 from samewise.scoring.references import load_references, main_table
 from samewise.scoring.truth import JudgedPairs, load_truth
@@ -70,11 +70,15 @@ def _score(
         cluster = cluster_of_each(records, listed, len(known.of_record))
 
     result = tally(cluster, known.of_record, whole_entities=whole)
-    counts = {
+    summary: dict[str, Any] = {
         "records": len(cluster),
         "labelled": int(np.sum(known.of_record >= 0)),
         "missing": count_missing(cluster, known.of_record, listed.origin),
     }
+    if all(header_among(header_of(source), ["path"]) for source in (clusters, truth)):
+        from samewise.scoring.trees import score_hierarchy
+
+        summary["hierarchy"] = score_hierarchy(clusters, truth)
     columns = {
         "entity_id": known.ids,
         "records": result.records.astype(int),
@@ -82,9 +86,9 @@ def _score(
         "precision": result.precision,
     }
     if references is None:
-        return Scores(counts | summarise(result.sums()), columns)
+        return Scores(summary | summarise(result.sums()), columns)
 
     from samewise.scoring.difficulty import Difficulty, Parameters
 
     inherent = Difficulty(references, known.of_record, Parameters())
-    return Scores(counts | inherent.summarise(result), columns | inherent.columns())
+    return Scores(summary | inherent.summarise(result), columns | inherent.columns())

@@ -13,7 +13,7 @@ from samewise.errors import InputError
 from samewise.progress import log
 from samewise.scoring.listings import Listing, header_among, load_labels, positions_shared
 from samewise.scoring.quality import ratio, renumbered, with_f1
-from samewise.tables import Source, header_of, load_table
+from samewise.tables import Source, header_of, load_table, origin_of
 
 SIDES = (("a", "b"), ("1", "2"), ("l", "r"), ("left", "right"), ("ltable", "rtable"), ("x", "y"))
 VERDICT_HEADERS = ("answer", "label", "match", "ismatch", "same", "gold", "clericalmatchscore")
@@ -67,16 +67,17 @@ def read_truth(
 
 def load_truth(source: Source, records: Listing, *, keep_absent: bool = False) -> Entities | JudgedPairs:
     """Line the truth up with `records`. Labelled records that those lack are appended, or else left out."""
-    header = header_of(source)
-    pair = None if header_among(header, ["entityid", "clusterid"]) else _pair_headers(header)
+    pair = _pair_headers(source)
     if pair is None:
         labels = load_labels(records.db, "truth", source, alternative=" (or, for pairs, a and b)")
     else:
         labels, verdicts = _load_pairs(records.db, source, pair)
-        if (verdicts == 0).any():
+        if "answer" in pair:
+            if (verdicts < 0).all():
+                raise InputError(f"{labels.origin} has no verdict of same or different.")
             first, second = positions_shared(labels, records).reshape(2, -1)[:, verdicts >= 0]
             return JudgedPairs(first, second, verdicts[verdicts >= 0] == 1, labels.origin)
-        labels = _close_matches(labels, verdicts == 1, records)
+        labels = _close_matches(labels, records)
     numbers, positions = labels.numbered("label"), positions_shared(labels, records)
     of_record = np.full(len(records), -1, np.int32)
     of_record[positions[positions >= 0]] = numbers[positions >= 0]
@@ -102,21 +103,31 @@ def as_entities(truth: Entities | JudgedPairs) -> Entities:
     return truth
 
 
-def _pair_headers(header: Sequence[str]) -> dict[str, str] | None:
+def _pair_headers(source: Source) -> dict[str, str] | None:
     """The columns of a file of pairs, whose ids are in headers such as `a,b`, `id1,id2` or `id_l,id_r`."""
+    header = header_of(source)
     words = {
         column: re.findall(r"[a-z]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower())
         for column in header
     }
     found: dict[str, str] = {}
+    unpaired = set(header)
     for a in header:
         for left, right in SIDES:
             twin = [right if word == left else word for word in words[a]]
             if b := next((column for column in header if column != a and words[column] == twin), None):
                 role = "table" if {"table", "dataset"} & set(twin) else "id"
                 found = {f"{role}_a": a, f"{role}_b": b} | found
+                unpaired -= {a, b}
+    if "id_a" not in found or header_among(header, ["entityid", "clusterid"]):
+        return None
     extras = {"answer": header_among(header, VERDICT_HEADERS), "c": header_among(header, ["c"])}
-    return found | {role: column for role, column in extras.items() if column} if "id_a" in found else None
+    if not extras["answer"] and (unknown := sorted(filter(None, unpaired))):
+        raise InputError(
+            f"{origin_of(source, 'truth')} has pairs and the column {unknown[0]}. "
+            "If that holds verdicts, call it answer. If every pair is a match, remove it."
+        )
+    return found | {role: column for role, column in extras.items() if column}
 
 
 def _load_pairs(db: Connection, source: Source, headers: dict[str, str]) -> tuple[Listing, Ints]:
@@ -154,7 +165,7 @@ def _load_pairs(db: Connection, source: Source, headers: dict[str, str]) -> tupl
     return Listing(db, "ends", origin, linked), np.asarray(verdicts)
 
 
-def _close_matches(ends: Listing, matched: Bools, records: Listing) -> Listing:
+def _close_matches(ends: Listing, records: Listing) -> Listing:
     """Label each record by the least id that a chain of matches leads to. A record in no match is alone."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -166,7 +177,7 @@ def _close_matches(ends: Listing, matched: Bools, records: Listing) -> Listing:
     db.execute(f"ALTER TABLE ends ADD COLUMN key VARCHAR; UPDATE ends SET key = {key}")
     nodes = ends.numbered("key")
     count = int(nodes.max()) + 1
-    edges = coo_array((np.ones(matched.sum()), tuple(nodes.reshape(2, -1)[:, matched])), (count, count))
+    edges = coo_array((np.ones(len(nodes) // 2), tuple(nodes.reshape(2, -1))), (count, count))
     db.register(
         "components", {"number": np.arange(count), "part": connected_components(edges, directed=False)[1]}
     )

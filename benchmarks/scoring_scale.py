@@ -1,0 +1,37 @@
+"""Time and memory of `difficulty` and `score` on generated credits of growing size.
+
+Usage: python benchmarks/scoring_scale.py [REFERENCES...]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import duckdb
+from measure import measure
+
+
+def main(sizes: list[int]) -> None:
+    print("| References | Command | Seconds | CPU seconds | GiB |")
+    print("|--:|---|--:|--:|--:|")
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            data, clusters = Path(scratch, "data"), Path(scratch, "exact.csv")
+            measure("samewise", "imdb", "generate", "--references", size, "--seed", 1, "--out", data)
+            table = duckdb.read_csv(str(data / "references.csv"), all_varchar=True)
+            table.select("ref_id, name AS entity_id").write_csv(str(clusters))
+            commands = {
+                "score": ["score", clusters],
+                "score --data": ["score", clusters, "--data", data],
+                "difficulty": ["difficulty", data, "--out", Path(scratch, "out")],
+            }
+            for name, words in commands.items():
+                run = measure("samewise", *words, "--truth", data / "truth.csv")
+                print(
+                    f"| {size:,} | `{name}` | {run.seconds:.1f} | {run.cpu_seconds:.1f} | {run.gib:.2f} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main([int(word) for word in sys.argv[1:]] or [100_000, 1_000_000])
