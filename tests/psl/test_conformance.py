@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -69,16 +70,47 @@ def untouched_target(case):
     return results(case / "expected") | {("HOT", "i3"): 0}
 
 
+def repeated_clause(case):
+    """The first two rules are one clause, so it weighs 5."""
+    hints, expected = rows(case / "hint_obs.txt"), {}
+    for key, cue in rows(case / "cue_obs.txt").items():
+
+        def cost(x, cue=cue, hint=hints[key]):
+            hinges = np.maximum([cue + hint - 1 - x.sum(), cue - x[0]], 0)
+            return hinges**2 @ [5, 1.5] + x**2 @ [1, 0.5]
+
+        hot, lit = minimize(cost, np.zeros(2), bounds=[(0, 1)] * 2, tol=1e-12).x
+        expected |= {("HOT", *key): hot, ("LIT", *key): lit}
+    return expected
+
+
+def overlapping_sums(case):
+    """Each row's sum shares an atom with the column's, which cancels."""
+    fit = dict(sorted(rows(case / "fit_obs.txt").items()))
+
+    def cost(x):
+        grid, short = x.reshape(3, 3), np.maximum(list(fit.values()) - x, 0)
+        gaps = grid.sum(axis=1) - grid[:, 1].sum()
+        return 2 * max(x.sum() - 2.5, 0) ** 2 + gaps @ gaps + 3 * short @ short + 0.5 * x @ x
+
+    best = minimize(cost, np.zeros(9), bounds=[(0, 1)] * 9, tol=1e-12)
+    return {("PICK", *key): value for key, value in zip(fit, best.x, strict=True)}
+
+
 AS_WRITTEN = {
-    f"quirk-{function.__name__.replace('_', '-')}": function
-    for function in (filter_disjunction, greedy_coefficient, opposite_signs, untouched_target)
+    "quirk-filter-disjunction": filter_disjunction,
+    "quirk-greedy-coefficient": greedy_coefficient,
+    "quirk-opposite-signs": opposite_signs,
+    "quirk-untouched-target": untouched_target,
+    "logic-connective-spellings": repeated_clause,
+    "sum-two-variables": overlapping_sums,
 }
 
 
 def check(name, solver, out):
     case = CASES / name
     inference = samewise.infer(**arguments(case), output=out, solver=solver)
-    expected = AS_WRITTEN[name](case) if name.startswith("quirk") else results(case / "expected")
+    expected = AS_WRITTEN[name](case) if name in AS_WRITTEN else results(case / "expected")
     assert inference.run["status"] == "solved"
     assert results(out) == pytest.approx(expected, abs=1e-3)
 
@@ -93,6 +125,17 @@ def test_our_solvers_give_the_known_optimum(name, solver, tmp_path):
 def test_psl_gives_the_known_optimum(name, request, tmp_path):
     request.getfixturevalue("java" if name in QUICK_ON_PSL else "every_case_on_psl")
     check(name, "psl", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["logic-connective-spellings", "sum-two-variables"])
+def test_without_the_rule_that_psl_ignores_the_answer_is_psls(name, tmp_path, caplog):
+    case = shutil.copytree(CASES / name, tmp_path / name)
+    samewise.infer(**arguments(case))
+    assert "model.psl:3" in caplog.text
+    lines = (case / "model.psl").read_text().splitlines()
+    (case / "model.psl").write_text("\n".join(lines[:2] + lines[3:]))
+    samewise.infer(**arguments(case), output=tmp_path / "out")
+    assert results(tmp_path / "out") == pytest.approx(results(case / "expected"), abs=1e-3)
 
 
 @pytest.mark.parametrize("case", sorted(CASES.glob("reject-*")), ids=lambda case: case.name)

@@ -54,10 +54,10 @@ class Inference(Mapping[str, Any]):
         return len(self._columns)
 
     def __str__(self) -> str:
-        run = self.run
+        run, gap = self.run, max(0, self.run["objective"] - self.run["bound"])
         lines = [
             f"Solved: {run['variables']:,} targets, {run['ground_rules']:,} ground rules, objective "
-            f"{run['objective']:,.4f}, at most {max(0, run['objective'] - run['bound']):.2g} above the optimum."
+            f"{run['objective']:,.4f}, at most {gap:.2g} above the optimum."
         ]
         for evaluation in run["evaluations"]:
             measures = ", ".join(f"{name} {value:.4f}" for name, value in evaluation["measures"].items())
@@ -82,8 +82,8 @@ def infer(
     """Run a PSL program: a `model` with its legacy `data` file, or a runtime `config`.
 
     The results go to `output`, or else to the folder that the config names, if any. `options` are PSL's, and
-    override the config's. `evaluators` are run on every predicate that has truth. Without `frames`, the values
-    are not kept in memory.
+    override the config's. `evaluators` are run on every predicate that has truth. Without `frames`, the
+    values are not kept in memory.
     """
     require_solver(solver)
     phase = _phase(model, data, config, options or {}, evaluators)

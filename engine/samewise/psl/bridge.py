@@ -45,8 +45,8 @@ def require_psl() -> list[str]:
 def solve_with_psl(program: Program, grounding: Grounding, tolerance: float) -> Solution:
     """PSL's values, with their objective and violation on the whole program.
 
-    PSL gives no bound, misses infeasibility, and can converge to a wrong point. So our own solver supplies the
-    bound, and the status is `solved` only if PSL's values come within the tolerance of it.
+    PSL gives no bound, misses infeasibility, and can converge to a wrong point. So our own solver supplies
+    the bound, and the status is `solved` only if PSL's values come within the tolerance of it.
     """
     ours = solve(grounding, "admm", tolerance / 4)
     if ours.status == "infeasible" or not len(ours.values):

@@ -225,11 +225,28 @@ def _parse(path: Path) -> Any:
     import yaml
 
     try:
-        return yaml.load(text, yaml.BaseLoader)
+        return _from_yaml(yaml.compose(text, yaml.BaseLoader), path)
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply.") from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
         raise InputError(f"{place}: this is not YAML: {getattr(error, 'problem', error)}.") from None
+
+
+def _from_yaml(node: Any, path: Path) -> Any:
+    """YAML's own loader would silently keep only the last of two equal keys."""
+    if node is None or node.id == "scalar":
+        return node and node.value
+    if node.id == "sequence":
+        return [_from_yaml(child, path) for child in node.value]
+    mapping = {}
+    for key, child in node.value:
+        if str(key.value) in mapping:
+            line = key.start_mark.line + 1
+            raise InputError(f"{path}, line {line}: {key.value} appears twice. Put its entries in one list.")
+        mapping[str(key.value)] = _from_yaml(child, path)
+    return mapping
 
 
 def _strict_token(found: re.Match[str]) -> str:

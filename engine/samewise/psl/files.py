@@ -12,7 +12,7 @@ from samewise.database import Connection
 from samewise.grounding.forms import AnyRule
 from samewise.grounding.usage import walk
 from samewise.language import rule_text
-from samewise.language.syntax import Atom
+from samewise.language.syntax import ArithmeticRule, Atom
 from samewise.psl.atoms import argument_columns
 from samewise.psl.readable import AWKWARD, renamed
 from samewise.tables.scans import as_text
@@ -23,7 +23,7 @@ NUDGE = 1e-6
 
 
 def plain_atoms(db: Connection, atoms: str, arity: int) -> str:
-    """The query with its first `arity` columns as text that PSL's files can hold, percent-encoded if need be."""
+    """The query with its arguments as text that PSL's files can hold, percent-encoded if need be."""
     relation = db.sql(atoms)
     cells = list(relation.columns)
     for i, kind in enumerate(relation.types[:arity]):
@@ -74,7 +74,9 @@ class PslFiles:
                 scale *= 1 + NUDGE * self._count(f"{scale:.5g}")
             self.weights.append(scale)
             rule = replace(rule, weight=replace(rule.weight, scale=float(f"{scale:.9g}")))
-        self._lines.append(rule_text(rule))
+        # Without a power to end it, a rule's last number could run into the next rule's first.
+        unended = isinstance(rule, ArithmeticRule) and rule.weight and not rule.squared and not rule.filters
+        self._lines.append(rule_text(rule) + (" ^1" if unended else ""))
         self.has_rules = True
 
     def finish(self, options: Mapping[str, Any]) -> None:

@@ -20,7 +20,7 @@ def program_of(phase: Phase) -> Program:
     if hard and method(phase.options) in RELAXING_METHODS:
         raise InputError(
             f"{phase.origin}: the option runtime.inference.method={method(phase.options)} is not supported, "
-            f"since it would soften the hard rule at {hard.place}. Remove the option, or give the rule a weight."
+            f"since it would soften the hard rule at {hard.place}. Remove it, or give the rule a weight."
         )
     return program
 
