@@ -19,6 +19,7 @@ from samewise.inference import solved
 from samewise.inputs import load_tables
 from samewise.language import load_model
 from samewise.language.syntax import Program
+from samewise.oracles.binding import BoundAnswers
 from samewise.progress import stage
 from samewise.solvers import TOLERANCE, Solution
 from samewise.tables import Source
@@ -45,13 +46,17 @@ def prepared(
     sources: Mapping[str, Source],
     columns: Mapping[str, str] | None = None,
     seconds: dict[str, float] | None = None,
+    answers: BoundAnswers | None = None,
 ) -> Iterator[Facts]:
     """The program's facts, with its tables loaded and its sure matches joined."""
     seconds = {} if seconds is None else seconds
     with connect() as db:
         with stage("load", seconds):
+            tables = load_tables(db, program, sources, columns or {})
+            if answers:
+                program, tables = answers.bind(db, program, tables)
             facts = Facts(db, program)
-            facts.add_tables(load_tables(db, program, sources, columns or {}))
+            facts.add_tables(tables)
         with stage("merge", seconds):
             facts.regroup(sure_matches(facts), pass_number=1)
         yield facts

@@ -32,20 +32,20 @@ def described(facts: Facts, node: int) -> str:
     return " ".join(f"{record}: {', '.join(cell for cell in row if cell and cell != key)}".split())[:100]
 
 
-def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> pa.Table:
-    """Each record's id and entity. Entities are numbered from 1 in the order of their first rows."""
+def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> tuple[pa.Table, Ints]:
+    """Each record's id and entity, and each row's node. Entities are numbered in the order of their rows."""
     ids, *tables = record_ids(facts, entity)
-    own = to_arrow(labels[facts.groups[entity.name].span])
-    records = facts.store.db.from_arrow(
-        pa.Table.from_arrays([ids, own, *tables], ["id", "label", "t"][: 2 + len(tables)])
-    )
-    ids, own, *tables = (
+    span = facts.groups[entity.name].span
+    columns = [ids, to_arrow(np.arange(span.start, span.stop)), *tables]
+    records = facts.store.db.from_arrow(pa.Table.from_arrays(columns, ["id", "node", "t"][: len(columns)]))
+    ids, order, *tables = (
         records.order("t, " * len(tables) + "try_cast(id AS DOUBLE), id").to_arrow_table().columns
     )
-    numbers = to_numpy(own.combine_chunks().dictionary_encode().indices).astype(np.int64) + 1
+    nodes = to_numpy(order.combine_chunks())
+    numbers = to_numpy(to_arrow(labels[nodes]).dictionary_encode().indices).astype(np.int64) + 1
     names = {column for _, column in entity.records} - {"entity_id", "table"}
     header = [names.pop() if len(names) == 1 else "record_id", "entity_id", *["table"] * len(tables)]
-    return pa.Table.from_arrays([ids, to_arrow(numbers), *tables], header)
+    return pa.Table.from_arrays([ids, to_arrow(numbers), *tables], header), nodes
 
 
 def value_table(solved: Pass, predicate: Unknown) -> pa.Table:

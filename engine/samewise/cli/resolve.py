@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -6,6 +7,10 @@ from samewise.cli.options import Columns, Data, Model, OutFolder, Solver, header
 
 app = typer.Typer()
 
+Previous = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="An earlier run, whose entity ids are kept.")
+]
+
 
 @app.command("resolve")
 def resolve(
@@ -13,6 +18,10 @@ def resolve(
     data: Data,
     out: OutFolder,
     column: Columns = None,
+    answers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Answers (a, b, c, answer) that the entities obey.")
+    ] = None,
+    previous: Previous = None,
     solver: Solver = "admm",
     tolerance: Annotated[
         float | None, typer.Option(metavar="GAP", help="The relative gap to certify.")
@@ -22,5 +31,16 @@ def resolve(
     from samewise.jobs.resolve import resolve
     from samewise.solvers import TOLERANCE
 
-    print(resolve(model, data, out, columns=headers(column), solver=solver, tolerance=tolerance or TOLERANCE))
+    print(
+        resolve(
+            model,
+            data,
+            out,
+            columns=headers(column),
+            solver=solver,
+            tolerance=tolerance or TOLERANCE,
+            answers=answers,
+            previous=previous,
+        )
+    )
     print(f"The entities are in {out / 'clusters.csv'}.")

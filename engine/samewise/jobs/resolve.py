@@ -11,21 +11,26 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from samewise.errors import InputError
 from samewise.grounding import Facts
-from samewise.inference import certificate, require_solver
-from samewise.inputs import sources_of
-from samewise.language.syntax import Entity, Unknown
-from samewise.pipeline import Model, passes, prepared, program_of
+from samewise.inference import certificate
+from samewise.jobs.job import Job
+from samewise.language.syntax import Unknown
+from samewise.margins import Margins, confidences
+from samewise.oracles.binding import BoundAnswers
+from samewise.pipeline import Model, passes
 from samewise.progress import log, stage
 from samewise.results import cluster_table, value_table
+from samewise.runs.canonical import entity_table
+from samewise.runs.folder import FORMAT, suffix
+from samewise.runs.lasting import Earlier, carried_over, count_changes, read_earlier
+from samewise.runs.replay import Replay, loaded_tables
 from samewise.solvers import TOLERANCE
-from samewise.tables import Data, output_folder, write_csv
+from samewise.tables import Data, Source, output_folder, write_csv, write_sheet
 
-FORMAT = 1
-"""The version of a run folder's layout."""
+CHANGES = " Since the previous run: {merge:,} merged, {split:,} split, {new:,} new, {gone:,} gone."
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,16 @@ class Resolution:
         return self.tables["clusters"].to_pandas()
 
     @cached_property
+    def entities(self) -> Any:
+        """A data frame of each entity's size, confidence and canonical record, the most doubtful first."""
+        return self.tables["entities"].to_pandas()
+
+    @cached_property
+    def changes(self) -> Any:
+        """A data frame of the merges, splits, arrivals and departures since `previous`, or None."""
+        return self.tables["changes"].to_pandas() if "changes" in self.tables else None
+
+    @cached_property
     def pairs(self) -> Any:
         """A data frame of the solved values."""
         return self.tables["pairs"].to_pandas()
@@ -49,7 +64,7 @@ class Resolution:
         run = self.run
         lines = [
             f"{name}: {n['records']:,} records are {n['entities']:,} entities; "
-            f"the largest has {n['largest']:,}."
+            f"the largest has {n['largest']:,}." + (CHANGES.format(**n["changes"]) if "changes" in n else "")
             for name, n in run["entities"].items()
         ]
         lines += [
@@ -72,52 +87,72 @@ def resolve(
     columns: Mapping[str, str] | None = None,
     solver: str = "admm",
     tolerance: float = TOLERANCE,
+    answers: Source | None = None,
+    previous: str | PathLike[str] | None = None,
 ) -> Resolution:
     """Find the entities in `data`, and if `out` is given write them to that folder.
 
     `data` is a folder, a file or a data frame, or a mapping from the model's table names to files or frames.
-    `columns` maps the model's columns to the headers that hold them.
+    `columns` maps the model's columns to the headers that hold them. The entities obey `answers`, a file or
+    frame with the columns a, b, c and answer, and keep the ids that they have in the run folder `previous`.
     """
-    require_solver(solver)
-    program = program_of(model)
-    sources = sources_of(program, data)
-    unknowns = [p for p in program.predicates.values() if isinstance(p, Unknown)]
-    if not any(isinstance(predicate, Entity) for predicate in unknowns):
-        raise InputError(f"{model} resolves nothing. Add a line such as: entity Same over Candidate")
+    job = Job.of(model, data, columns, solver, tolerance)
+    bound = None if answers is None else BoundAnswers.read(answers)
+    earlier = {} if previous is None else read_earlier(previous, job.entities)
+    inputs = [*job.sources.values(), answers]
+    with output_folder(Path(out), inputs) if out is not None else nullcontext() as folder:
+        return resolved(job, bound, earlier, folder)
+
+
+def resolved(
+    job: Job, answers: BoundAnswers | None, earlier: Mapping[str, Earlier], folder: Path | None
+) -> Resolution:
     seconds: dict[str, float] = {}
-    with (
-        output_folder(Path(out), inputs=sources.values()) if out is not None else nullcontext() as folder,
-        prepared(program, sources, columns, seconds) as facts,
-    ):
-        solves, capped = [], []
-        values: dict[str, list[pa.Table]] = {predicate.name: [] for predicate in unknowns}
-        for solved in passes(facts, solver, tolerance, seconds):
+    unknowns = [p for p in job.program.predicates.values() if isinstance(p, Unknown)]
+    solves, capped, margins = [], [], []
+    values: dict[str, list[pa.Table]] = {predicate.name: [] for predicate in unknowns}
+    with job.prepared(answers, seconds) as facts:
+        for solved in passes(facts, job.solver, job.tolerance, seconds):
             solves.append(certificate(solved.solution))
             capped += _capped_blocks(facts)
             with stage("write", seconds):
+                margins.append(Margins.of(solved.grounding, solved.solution.values, solved.labels))
                 for predicate in unknowns:
                     values[predicate.name].append(value_table(solved, predicate))
         with stage("write", seconds):
-            tables, sizes = {}, {}
-            for predicate in unknowns:
-                suffix = "" if predicate is facts.entities[0] else f"-{predicate.name}"
-                tables[f"pairs{suffix}"] = pa.concat_tables(values[predicate.name])
-                if isinstance(predicate, Entity):
-                    tables[f"clusters{suffix}"] = clusters = cluster_table(facts, predicate, solved.labels)
-                    sizes[predicate.name] = _sizes(clusters)
+            tables, counts = _entity_tables(facts, margins, earlier)
+            for name, parts in values.items():
+                tables[f"pairs{suffix(name, job.entities[0])}"] = pa.concat_tables(parts)
             if folder:
                 for name, table in tables.items():
-                    write_csv(table, folder / f"{name}.csv")
-        run = {"format": FORMAT, "solver": solver, **solves[0], "passes": solves, "entities": sizes}
-        run |= {"capped_blocks": capped, "seconds": seconds}
-        if folder:
-            (folder / "run.json").write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
+                    (write_sheet if name.startswith("entities") else write_csv)(table, folder / f"{name}.csv")
+                inputs = loaded_tables(facts.store.db, job.sources)
+                levels = [margins[0].groups, *(one.labels for one in margins)]
+                Replay(job.program, inputs, answers, levels, job.tolerance).write(folder)
+    run = {"format": FORMAT, "solver": job.solver, **solves[0], "passes": solves, "entities": counts}
+    run |= {"answers": len(answers.rows) if answers else 0, "capped_blocks": capped, "seconds": seconds}
+    if folder:
+        (folder / "run.json").write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
     return Resolution(run, tables)
 
 
-def _sizes(clusters: pa.Table) -> dict[str, int]:
-    counts = clusters.column("entity_id").value_counts().field("counts").to_pylist()
-    return {"records": len(clusters), "entities": len(counts), "largest": max(counts, default=0)}
+def _entity_tables(
+    facts: Facts, margins: list[Margins], earlier: Mapping[str, Earlier]
+) -> tuple[dict[str, pa.Table], dict[str, dict[str, Any]]]:
+    """Each entity predicate's clusters, entities and changes, and what run.json says of them."""
+    tables, counts, confidence = {}, {}, confidences(margins)
+    for entity in facts.entities:
+        ending = suffix(entity.name, facts.entities[0].name)
+        clusters, nodes = cluster_table(facts, entity, margins[-1].labels)
+        sizes = np.unique(margins[-1].labels[nodes], return_counts=True)[1]
+        own: dict[str, Any] = {"records": len(nodes), "entities": len(sizes)}
+        own |= {"largest": int(sizes.max(initial=0)), "next_id": len(sizes) + 1}
+        if entity.name in earlier:
+            clusters, changes, own["next_id"] = carried_over(clusters, earlier[entity.name])
+            tables[f"changes{ending}"], own["changes"] = changes, count_changes(changes)
+        tables[f"clusters{ending}"], counts[entity.name] = clusters, own
+        tables[f"entities{ending}"] = entity_table(facts, entity, clusters, confidence[nodes])
+    return tables, counts
 
 
 def _capped_blocks(facts: Facts) -> list[dict[str, Any]]:

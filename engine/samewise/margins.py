@@ -1,0 +1,83 @@
+"""How firmly a run decided. A linear model's solved values are mostly 0 or 1, so they cannot tell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samewise.arrays import Floats, Ints
+from samewise.grounding import Grounding
+from samewise.solvers.terms import AT_MOST, EQUAL, SQUARED
+
+CERTAIN = 1e6
+"""The weight given to a hard rule on one pair."""
+
+
+@dataclass(frozen=True)
+class Margins:
+    """One pass. Groups and clusters are named by their first nodes."""
+
+    groups: Ints
+    """Each node's group before the pass."""
+    labels: Ints
+    """Each node's cluster after it."""
+    pairs: Ints
+    """Two rows of groups: the candidates."""
+    margins: Floats
+    """What the weighted rules save if a pair is together and not apart, with all other values as solved."""
+
+    @staticmethod
+    def of(grounding: Grounding, values: Floats, labels: Ints) -> Margins:
+        margins = np.zeros(len(values))
+        for batch in grounding.batches:
+            terms, lengths = batch.scaled(), np.diff(batch.terms.starts)
+            if not len(terms) or (terms.kinds[0] >= AT_MOST and lengths.min() > 1):
+                continue
+            parts = terms.coefficients * values[terms.variables]
+            apart = np.repeat(terms.row_sums(parts) + terms.offsets, lengths) - parts
+            ends = np.stack([apart, apart + terms.coefficients])
+            costs = np.abs(ends) if terms.kinds[0] == EQUAL else np.maximum(ends, 0)
+            costs **= 2 if terms.kinds[0] == SQUARED else 1
+            weights = terms.weights if batch.rule.weight else CERTAIN * (lengths == 1)
+            savings = np.repeat(weights, lengths) * (costs[0] - costs[1])
+            margins += np.bincount(terms.variables, savings, len(values))
+        pairs = grounding.unknowns.node_pairs()
+        own = pairs[0] >= 0
+        return Margins(
+            grounding.facts.labels(), labels, pairs[:, own].astype(np.int32), margins[own].round(3)
+        )
+
+    def holds(self) -> tuple[Ints, Floats]:
+        """The groups that have candidates in their own cluster, and their summed margins with those."""
+        inside = self.labels[self.pairs[0]] == self.labels[self.pairs[1]]
+        ends = self.pairs[:, inside].ravel()
+        held = np.flatnonzero(np.bincount(ends))
+        return held, np.bincount(ends, np.tile(self.margins[inside], 2))[held].astype(np.float64)
+
+    def between(self, labels: Ints) -> tuple[Ints, Floats]:
+        """The pairs of different clusters of `labels` that have candidates, and their summed margins."""
+        left, right = labels[self.pairs].astype(np.int64)
+        across = left != right
+        keys, index = np.unique(
+            (np.minimum(left, right) << 32 | np.maximum(left, right))[across], return_inverse=True
+        )
+        sums = np.bincount(index, self.margins[across]).astype(np.float64)
+        return np.stack([keys >> 32, keys & 0xFFFFFFFF]), sums
+
+
+def confidences(passes: list[Margins]) -> Floats:
+    """For each node, the logistic function of the narrowest margin in any decision on its final cluster."""
+    labels = passes[-1].labels
+    narrowest = np.full(len(labels), np.inf)
+    for one in passes:
+        groups, holds = one.holds()
+        np.minimum.at(narrowest, labels[groups], holds)
+    rivals, margins = passes[-1].between(labels)
+    np.minimum.at(narrowest, rivals.ravel(), np.tile(-margins, 2))
+    return logistic(narrowest[labels])
+
+
+def logistic(log_odds: Floats) -> Floats:
+    chances: Floats = 0.5 + 0.5 * np.tanh(log_odds / 2)
+    return chances

@@ -1,0 +1,117 @@
+"""replay.zip: the checked model, the columns that it read, the answers, and each pass's groups.
+
+From these any pass can be grounded and solved again, wherever the input files have gone.
+"""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+import pyarrow as pa
+
+from samewise.arrays import Ints
+from samewise.database import Connection, quote_name
+from samewise.errors import InputError
+from samewise.evidence.columns import to_arrow, to_numpy
+from samewise.inputs import loaded_name
+from samewise.language import syntax
+from samewise.oracles.binding import BoundAnswers
+
+FILE = "replay.zip"
+
+
+@dataclass(frozen=True)
+class Replay:
+    program: syntax.Program
+    tables: Mapping[str, pa.Table]
+    answers: BoundAnswers | None
+    levels: list[Ints]
+    """Each node's group after the merges, and then its cluster after each pass."""
+    tolerance: float
+
+    def write(self, folder: Path) -> None:
+        levels = [to_arrow(labels.astype(np.int32)) for labels in self.levels]
+        tables = {f"tables/{name}": table for name, table in self.tables.items()}
+        tables["levels"] = pa.Table.from_arrays(levels, list(map(str, range(len(levels)))))
+        if self.answers:
+            tables["answers"] = self.answers.rows
+        index = {
+            "program": _encoded(self.program),
+            "tables": list(self.tables),
+            "answers": self.answers and Path(self.answers.origin).name,
+            "tolerance": self.tolerance,
+        }
+        with ZipFile(folder / FILE, "w") as archive:
+            archive.writestr(ZipInfo("index.json"), json.dumps(index), compress_type=ZIP_DEFLATED)
+            for name, table in tables.items():
+                options = pa.ipc.IpcWriteOptions(compression="zstd")
+                with (
+                    archive.open(ZipInfo(f"{name}.arrows"), "w", force_zip64=True) as file,
+                    pa.ipc.new_stream(file, table.schema, options=options) as stream,
+                ):
+                    stream.write_table(table.combine_chunks())
+
+    @staticmethod
+    def read(folder: Path) -> Replay:
+        try:
+            with ZipFile(folder / FILE) as archive:
+
+                def table(name: str) -> pa.Table:
+                    return pa.ipc.open_stream(archive.read(f"{name}.arrows")).read_all()
+
+                index = json.loads(archive.read("index.json"))
+                return Replay(
+                    _decoded(index["program"]),
+                    {name: table(f"tables/{name}") for name in index["tables"]},
+                    index["answers"] and BoundAnswers(index["answers"], table("answers")),
+                    [to_numpy(column.combine_chunks()) for column in table("levels").columns],
+                    index["tolerance"],
+                )
+        except (FileNotFoundError, BadZipFile, KeyError, TypeError, ValueError, zlib.error):
+            raise InputError(f"{folder / FILE} is missing or damaged. Run samewise resolve again.") from None
+
+
+def loaded_tables(db: Connection, names: Iterable[str]) -> dict[str, pa.Table]:
+    """Sorted, so that the order of the input's rows leaves no trace."""
+    query = "SELECT * EXCLUDE (_row) FROM {} ORDER BY ALL"
+    return {
+        name: db.sql(query.format(quote_name(loaded_name(name)))).to_arrow_table() for name in sorted(names)
+    }
+
+
+_NODES = {name: kind for name, kind in vars(syntax).items() if isinstance(kind, type) and is_dataclass(kind)}
+_BUILDERS = {
+    "tuple": lambda *parts: parts,
+    "set": lambda *parts: frozenset(parts),
+    "Type": syntax.Type,
+    **_NODES,
+}
+
+
+def _encoded(node: Any) -> Any:
+    """Syntax as JSON, where a list holds the name of a builder and then its arguments."""
+    if is_dataclass(node):
+        return [type(node).__name__, *(_encoded(getattr(node, field.name)) for field in fields(node))]
+    match node:
+        case syntax.Type():
+            return ["Type", node.value]
+        case tuple():
+            return ["tuple", *map(_encoded, node)]
+        case frozenset():
+            return ["set", *sorted(node)]
+        case Mapping():
+            return {key: _encoded(value) for key, value in node.items()}
+    return node
+
+
+def _decoded(node: Any) -> Any:
+    if isinstance(node, list):
+        return _BUILDERS[node[0]](*map(_decoded, node[1:]))
+    return {key: _decoded(value) for key, value in node.items()} if isinstance(node, dict) else node
