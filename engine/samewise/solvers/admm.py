@@ -1,121 +1,94 @@
-"""ADMM on each component until that component has its certificate, with the work shared among threads."""
+"""ADMM on each component until that component has its certificate."""
 
-import threading
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from samewise.arrays import Bools, Floats, Ints
-from samewise.jit import in_threads, thread_count
+from samewise.jit import kernel
 from samewise.progress import log
-from samewise.solvers import iteration
 from samewise.solvers.certificate import VIOLATION_PER_GAP, certify, farkas_ray
-from samewise.solvers.components import Layout, lay_out
-from samewise.solvers.iteration import AGE, STRIDE, TOTAL, Side
+from samewise.solvers.components import lay_out
+from samewise.solvers.iteration import STRIDE
 from samewise.solvers.reduced import Reduced
+from samewise.solvers.threads import attempt
 
-BUDGETS = [512, *(512 << doubling for doubling in range(8))]
-"""The iterations that a component may take in each attempt at its certificate."""
-LANE_ROWS = 50_000
-"""A component with twice this many rows is split into lanes, which threads take side by side."""
-MOST_LANES = 16
-BATCH_ROWS = 10_000
-"""Smaller components go to a thread in batches of about this many rows."""
+ROUGH = 0.02
+"""The precision that is enough to find out which rows matter."""
+FIRST_BUDGET = 512
+SCREENED_ATTEMPTS = 10
+"""After these every row takes part, since a chain of rows would come to matter one attempt at a time."""
+PATIENCE = 4_000
+"""The iterations spent on accuracy that the tolerance does not ask for."""
+MOST_ITERATIONS = 100_000
+
+
+class Goal(NamedTuple):
+    tolerance: float
+    aim: float
+    """A finer tolerance, to be met if it comes cheaply."""
+
+
+class Outcome(NamedTuple):
+    iterations: int
+    ray: Floats | None = None
+    """The proof that the program is infeasible, if it is."""
 
 
 def improve(
-    program: Reduced,
-    labels: Ints,
-    pending: Bools,
-    z: Floats,
-    multipliers: Floats,
-    aim: float,
-    tolerance: float,
-) -> int:
-    """Move the pending components' z and multipliers in place, and return the iterations taken.
+    program: Reduced, labels: Ints, pending: Bools, z: Floats, multipliers: Floats, goal: Goal
+) -> Outcome:
+    """Move the pending components' z and multipliers in place.
 
-    An attempt ends when no value or distance moves by more than the precision, which keeps every part of a
-    large component accurate however light it is. The aim is pursued for a few attempts, the tolerance for all.
+    Each attempt works on the rows that have mattered so far, which fall into smaller components than all rows
+    do. It ends when nothing moves by more than the precision, so even the light parts of a heavy component
+    come out right. Then the certificate, over all rows, says which components need another.
     """
-    omegas, iterations, precision = np.ones(len(z)), 0, VIOLATION_PER_GAP * aim
-    for attempt, budget in enumerate(BUDGETS):
-        layout = lay_out(program, labels, pending[labels])
-        if not len(layout.rows):
-            break
-        if attempt > 2:
-            log.info(f"Solving: {len(layout.rows):,} ground rules unsettled after {iterations:,} iterations")
-        primal = _side(z[layout.variables], omegas[layout.variables])
-        dual = _side(multipliers[layout.rows], np.empty(len(layout.rows)))
-        iteration.row_scales(layout.program, np.full(len(layout.variables), np.inf), dual.scales)
-        steps, unsettled = _attempt(layout, primal, dual, precision, budget)
-        iterations += steps
-        z[layout.variables], omegas[layout.variables] = primal.result, primal.scales
-        multipliers[layout.rows] = dual.result
-
-        errors = certify(program, labels, z, multipliers).errors
-        pending = errors > (aim if attempt < 3 else tolerance)
-        pending[labels[layout.variables[layout.variable_edges[:-1]]]] |= unsettled & (attempt < 3)
-        if unsettled.any() and farkas_ray(program, labels, multipliers) is not None:
-            break
-        if not unsettled.all():
+    row_labels = labels[program.first_variables()]
+    working, omegas = np.zeros(len(multipliers), bool), np.ones(len(z))
+    precision, budget = min(VIOLATION_PER_GAP * goal.aim, ROUGH), FIRST_BUDGET
+    iterations, attempts, settled = 0, 0, False
+    while pending.any() and iterations < MOST_ITERATIONS:
+        wanted, known = pending[row_labels], np.count_nonzero(working)
+        working |= attempts >= SCREENED_ATTEMPTS
+        screened = program._replace(cost=program.cost.copy())
+        _screen(screened, z, multipliers, wanted, working)
+        if settled and np.count_nonzero(working) == known:
             precision /= 8
-    return iterations
+        layout = lay_out(screened, working & wanted)
+        rough = attempts == 0 and np.count_nonzero(multipliers[layout.rows]) < len(layout.rows) / 2
+        steps = attempt(layout, z, multipliers, omegas, ROUGH if rough else precision, budget)
+        iterations, attempts = iterations + int(steps.max(initial=STRIDE)), attempts + 1
+        alone = pending[labels]
+        alone[layout.variables] = False
+        z[alone] = screened.best_alone(z)[alone]
+        if rough:
+            working[:] = False
+            continue
+
+        unsettled = labels[layout.variables[layout.variable_edges[:-1][steps >= budget]]]
+        patient, settled = iterations < PATIENCE, not len(unsettled)
+        pending = certify(program, labels, z, multipliers).failing(goal.aim if patient else goal.tolerance)
+        pending[unsettled] |= patient
+        if not settled:
+            if (ray := farkas_ray(program, labels, multipliers)) is not None:
+                return Outcome(iterations, ray)
+            log.info(f"Solving: {len(unsettled):,} parts are unsettled after {iterations:,} iterations")
+            budget = max(budget, iterations // 2)
+    return Outcome(iterations)
 
 
-def _side(result: Floats, scales: Floats) -> Side:
-    return Side(result, np.empty_like(result), np.empty_like(result), np.empty_like(result), scales)
-
-
-def _attempt(layout: Layout, primal: Side, dual: Side, precision: float, budget: int) -> tuple[int, Bools]:
-    program, edges = layout.program, (layout.variable_edges, layout.row_edges)
-    sizes = np.diff(layout.row_edges)
-    steps = np.zeros(len(sizes), np.int64)
-    for large in np.flatnonzero(sizes >= 2 * LANE_ROWS):
-        steps[large] = _settle_in_lanes(layout, primal, dual, large, precision, budget)
-
-    small = np.flatnonzero(sizes < 2 * LANE_ROWS)
-    batches = np.split(small, np.flatnonzero(np.diff(np.cumsum(sizes[small]) // BATCH_ROWS)) + 1)
-    forces = np.zeros((1, len(layout.variables)))
-    in_threads(
-        lambda batch: iteration.settle(
-            program, primal, dual, forces, *edges, batch, precision, budget, steps
-        ),
-        sorted(batches, key=lambda batch: -int(sizes[batch].sum())),
-    )
-    return int(steps.max()), steps >= budget
-
-
-def _settle_in_lanes(layout: Layout, primal: Side, dual: Side, k: int, precision: float, budget: int) -> int:
-    """The lanes depend on the component alone, so the sums are the same at any thread count."""
-    program = layout.program
-    variables, rows = tuple(layout.variable_edges[k : k + 2]), tuple(layout.row_edges[k : k + 2])
-    entries = program.starts[rows[1]] - program.starts[rows[0]]
-    # Each lane has its own line of forces to add up, which pays only while there are more entries than that.
-    most = min(entries // (2 * (variables[1] - variables[0])), (rows[1] - rows[0]) // LANE_ROWS, MOST_LANES)
-    lanes = max(2, most - most % 2)
-    row_spans = _spans(np.searchsorted(program.starts, np.linspace(*program.starts[list(rows)], lanes + 1)))
-    variable_spans = _spans(np.linspace(*variables, lanes + 1))
-    forces, moves, history = np.zeros((lanes, len(layout.variables))), np.zeros((lanes, 3)), np.zeros(3)
-    team = min(lanes, thread_count())
-    barrier = threading.Barrier(team)
-
-    def stride(member: int) -> None:
-        try:
-            for age in range(int(history[AGE]) + 1, int(history[AGE]) + STRIDE + 1):
-                for i in range(member, lanes, team):
-                    iteration.step_rows(program, primal.current, dual, row_spans[i], age, forces[i], moves[i])
-                barrier.wait()
-                for i in range(member, lanes, team):
-                    iteration.step_variables(program, primal, variable_spans[i], age, forces, moves[i])
-                barrier.wait()
-        except BaseException:
-            barrier.abort()
-            raise
-
-    while iteration.review(program, primal, dual, variables, rows, history, moves, precision, budget):
-        in_threads(stride, range(team))
-    return int(history[TOTAL])
-
-
-def _spans(edges: Floats | Ints) -> list[iteration.Span]:
-    return list(pairwise(edges.astype(np.uint32)))
+@kernel
+def _screen(program: Reduced, z: Floats, multipliers: Floats, wanted: Bools, working: Bools) -> None:
+    """Every wanted row joins the working ones, unless it is slack or its full weight can go into the cost."""
+    starts, variables, coefficients, offsets, above, below, squared, cost, _ = program
+    for row, multiplier in enumerate(multipliers):
+        if wanted[row] and not working[row]:
+            d = offsets[row]
+            for entry in range(starts[row], starts[row + 1]):
+                d += coefficients[entry] * z[variables[entry]]
+            if not squared[row] and abs(d) > ROUGH and multiplier == (above[row] if d > 0 else -below[row]):
+                for entry in range(starts[row], starts[row + 1]):
+                    cost[variables[entry]] += multiplier * coefficients[entry]
+            else:
+                working[row] = multiplier != 0 or d > 0 or below[row] > 0

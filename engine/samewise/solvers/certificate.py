@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samewise.arrays import Floats, Ints
+from samewise.arrays import Bools, Floats, Ints
 from samewise.jit import kernel
 from samewise.solvers.reduced import Reduced
 
@@ -24,6 +24,9 @@ class Certificate(NamedTuple):
     bound: float
     errors: Floats
     """For each component, the least tolerance that it meets."""
+
+    def failing(self, tolerance: float) -> Bools:
+        return ~(self.errors <= tolerance)
 
 
 def certify(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Certificate:
@@ -73,8 +76,9 @@ def _add_up(
         sums[label, GAP] += abs(penalty + conjugate - multiplier * d)
         sums[label, TENSION] += penalty + 1e-3 * abs(multiplier)
         sums[label, FINEST] = max(sums[label, FINEST], 1 / above[row])
-        # A soft row without a multiplier has had no say in z yet, however little it costs.
-        if weight == np.inf or (weight > 0 and multiplier == 0):
+        # A soft row whose multiplier is still at the wrong limit has had no say in z, however light it is.
+        limit = 0.0 if squared[row] else -below[row] if d > 0 else above[row]
+        if weight == np.inf or (weight > 0 and multiplier == 0) or (limit != 0 and multiplier == limit):
             sums[label, VIOLATION] = max(sums[label, VIOLATION], abs(d))
     for j, label in enumerate(labels):
         c, q = cost[j], curvature[j]

@@ -19,23 +19,24 @@ class Layout(NamedTuple):
     row_edges: Ints
 
 
-def components(program: Reduced) -> Ints:
-    """Each variable's component, numbered from 0."""
+def components(program: Reduced, rows: Bools | None = None) -> Ints:
+    """Each variable's component under these rows, or under all, numbered from 0."""
     size = len(program.cost)
-    roots, _ = join(program.starts, program.variables, size)
+    joining = np.ones(len(program.offsets), bool) if rows is None else rows.copy()
+    roots = join(program.starts, program.variables, joining, size)
     return (np.cumsum(roots == np.arange(size)) - 1)[roots]
 
 
-def lay_out(program: Reduced, labels: Ints, wanted: Bools) -> Layout:
-    """The components that have rows and whose variables are wanted."""
-    row_labels = labels[program.first_variables()]
-    chosen = np.zeros(labels.max(initial=0) + 1, bool)
-    chosen[row_labels] = True
-    chosen[labels[~wanted]] = False
-    places, count = np.where(chosen, np.cumsum(chosen) - 1, -1), int(chosen.sum())
+def lay_out(program: Reduced, chosen: Bools) -> Layout:
+    """The chosen rows and their variables."""
+    labels, indexes = components(program, chosen), np.flatnonzero(chosen)
+    row_labels = labels[program.variables[program.starts[indexes]]]
+    used = np.bincount(row_labels, minlength=len(labels)) > 0
+    places, count = np.where(used, np.cumsum(used) - 1, -1), int(used.sum())
     variables, variable_edges = _group(places[labels], count)
-    rows, row_edges = _group(places[row_labels], count)
-    entries = int(np.diff(program.starts)[rows].sum())
+    order, row_edges = _group(places[row_labels], count)
+    rows = indexes[order]
+    entries = int(np.diff(program.starts)[indexes].sum())
     copy = Reduced.blank(len(rows), entries, program.cost[variables], program.curvature[variables])
     renumbered = np.empty(len(labels), np.uint32)
     renumbered[variables] = np.arange(len(variables))
@@ -44,12 +45,13 @@ def lay_out(program: Reduced, labels: Ints, wanted: Bools) -> Layout:
 
 
 @kernel
-def join(starts: Ints, variables: Ints, size: int) -> tuple[Ints, Bools]:
-    """The first variable of each variable's component, and which rows joined anything."""
+def join(starts: Ints, variables: Ints, joining: Bools, size: int) -> Ints:
+    """The first variable of each variable's component, under the `joining` rows. Needless ones are unmarked."""
     roots = np.arange(size)
-    joining = np.zeros(len(starts) - 1, np.bool_)
     for row in range(len(joining)):
-        root = -1
+        if not joining[row]:
+            continue
+        root, joining[row] = -1, False
         for entry in range(starts[row], starts[row + 1]):
             other = np.int64(variables[entry])
             while roots[other] != other:
@@ -61,7 +63,7 @@ def join(starts: Ints, variables: Ints, size: int) -> tuple[Ints, Bools]:
             root = other if root < 0 else min(root, other)
     for variable in range(size):
         roots[variable] = roots[roots[variable]]
-    return roots, joining
+    return roots
 
 
 @kernel

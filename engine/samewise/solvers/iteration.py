@@ -2,7 +2,8 @@
 
 With d = a·z + offset, one step is
 
-    λ⁺ = λ + σ·d, limited by the row's weights       z⁺ = clip((z − τ·(cost + Aᵀ(2λ⁺ − λ))) / (1 + τ·curvature))
+    λ⁺ = λ + σ·d, limited by the row's weights
+    z⁺ = clip((z − τ·(cost + Aᵀ(2λ⁺ − λ))) / (1 + τ·curvature))
 
 and the k-th step since a restart moves each number x to the mean of 2x⁺ − x and its value at the restart,
 weighted k to 1. A row with penalty ρ has σ = ρ / Σ|a|, and a variable has τ = 1 / Σ ρ·|a| over its rows.
@@ -29,13 +30,13 @@ class Side(NamedTuple):
     anchor: Floats
     steps: Floats
     scales: Floats
-    """For a variable, its component's ω. For a row, the size of its multiplier if nothing heavier bears on it."""
+    """A variable's ω, or a row's least scale: its ρ is ω times the sum of that and its multiplier's size."""
 
 
 AGE, TOTAL, PREVIOUS = range(3)
 """A component's history: steps since its restart and in all, and its residual at the last review."""
 RESIDUAL, AT_RESTART, LARGEST = range(3)
-"""What steps report: how far they moved in the step sizes' norm, now and first, and the largest single move."""
+"""What a step reports: its squared length, that of the first since the restart, and its largest move."""
 
 
 @kernel
@@ -70,7 +71,7 @@ def step_rows(
 def step_variables(
     program: Reduced, primal: Side, span: Span, age: int, forces: Floats, moves: Floats
 ) -> None:
-    """`forces` has a line for each lane of rows, and they are added in order whichever threads filled them."""
+    """`forces` has a line for each lane of rows. They are added in order, whichever threads filled them."""
     cost, curvature = program.cost, program.curvature
     result, current, anchor, steps, omegas = primal
     pull, reporting = 1 / (age + 1), age == 1 or age % STRIDE == 0
@@ -182,7 +183,7 @@ def settle(
 
 @kernel
 def row_scales(program: Reduced, lightest: Floats, scales: Floats) -> None:
-    """A row need push no harder than its weakest variable resists: by its own cost, or else its lightest row."""
+    """A row need push no harder than its weakest variable resists, by its cost or else its lightest row."""
     starts, variables, _, _, above, below, _, cost, curvature = program
     for row in range(len(scales)):
         scales[row] = max(above[row], below[row])

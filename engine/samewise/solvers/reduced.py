@@ -12,10 +12,9 @@ from samewise.arrays import Bools, Floats, Ints
 class Reduced(NamedTuple):
     """Minimise the rows' penalties plus Σ cost·z + curvature·z²/2, over z in [0, 1].
 
-    With d = a·z + offset, a row costs above·|d| where d > 0 and below·|d| where d < 0, with d² in place of |d|
-    if it is squared. An infinite weight forbids its side, and `above` is never 0.
-    No row is empty or names a variable twice.
-    Indexes are unsigned, which spares the kernels a test for negative ones.
+    With d = a·z + offset, a row costs above·|d| where d > 0 and below·|d| where d < 0, with d² in place of
+    |d| if it is squared. An infinite weight forbids its side, and `above` is never 0. No row is empty or
+    names a variable twice. Indexes are unsigned, which spares the kernels a test for negative ones.
     """
 
     starts: Ints

@@ -13,7 +13,7 @@ from samewise.solvers.terms import AT_MOST, EQUAL, LINEAR, SQUARED, Terms
 ROUNDING = 1e-9
 """A distance this small is the arithmetic's, not the program's."""
 DROPPED, FOLDED, IMPOSSIBLE = -1, -2, -3
-"""The fates of a term that has no row. One that has is given twice the row's number, plus 1 if it is negated."""
+"""The fates of terms without a row. Any other's is twice its row's number, plus 1 if it is negated."""
 
 
 def reduce(batch: Terms, columns: Ints, fixed: Floats, program: Reduced) -> tuple[Reduced, Ints, float]:
@@ -86,7 +86,7 @@ def _fold(new: Reduced, row: int, weight: float) -> float:
 
 @kernel
 def _find(new: Reduced, row: int, hard: bool, slots: Ints, dense: Floats) -> tuple[int, bool]:
-    """The first row of its kind that equals this one or its negation, by a hash table of row numbers plus 1."""
+    """The first like row that equals this one or its negation. `slots` hashes rows to their numbers + 1."""
     starts, variables, coefficients, offsets, above, _, squared, _, _ = new
     digest = offsets[row] * 1e9
     for entry in range(starts[row], starts[row + 1]):

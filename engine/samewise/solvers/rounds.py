@@ -8,7 +8,8 @@ from samewise.arrays import Bools, Floats, Ints
 from samewise.errors import InputError
 from samewise.progress import log
 from samewise.solvers import admm
-from samewise.solvers.certificate import certify, farkas_ray
+from samewise.solvers.admm import Goal, Outcome
+from samewise.solvers.certificate import certify
 from samewise.solvers.components import components
 from samewise.solvers.presolve import Presolve
 from samewise.solvers.reduced import Reduced
@@ -20,7 +21,7 @@ SMALL = 30_000
 """A program of fewer rows is solved past the tolerance, since that costs next to nothing."""
 FINEST_AIM = 1e-9
 
-Method = Callable[[Reduced, Ints, Bools, Floats, Floats, float, float], int]
+Method = Callable[[Reduced, Ints, Bools, Floats, Floats, Goal], Outcome]
 
 
 def solve(
@@ -35,46 +36,46 @@ def solve(
         raise InputError(f"The tolerance must be above 0 and below 1, not {tolerance}.")
     improve = _method(solver)
     presolve = Presolve(program.first_terms(), len(program.start))
-    reduced = presolve.reduced
     z, multipliers = _starting_point(presolve, program.start, warm)
-    labels = components(reduced)
-    certificate = certify(reduced, labels, z, multipliers)
-    pending = np.ones(len(certificate.errors), bool)
-
-    rounds, iterations, ray = 0, 0, None
-    while not presolve.impossible:
+    labels = components(presolve.reduced)
+    pending = np.ones(labels.max(initial=-1) + 1, bool)
+    rounds = iterations = 0
+    while True:
         rounds += 1
         log.info(f"Solving, round {rounds}: {len(presolve.fates):,} ground rules")
-        aim = min(tolerance, max(tolerance * (len(multipliers) / SMALL) ** 2, FINEST_AIM))
-        idle = np.bincount(reduced.variables, minlength=len(z)) == 0
-        z[idle] = reduced.best_alone(z)[idle]
-        iterations += improve(reduced, labels, pending, z, multipliers, aim, tolerance)
-        certificate = certify(reduced, labels, z, multipliers)
-        stuck = not np.all(certificate.errors <= tolerance)
-        if stuck and (ray := farkas_ray(reduced, labels, multipliers)) is not None:
-            break
+        goal = Goal(tolerance, min(tolerance, max(tolerance * (len(multipliers) / SMALL) ** 2, FINEST_AIM)))
+        outcome = Outcome(0, multipliers)
+        if not presolve.impossible:
+            outcome = improve(presolve.reduced, labels, pending, z, multipliers, goal)
+        iterations += outcome.iterations
+        if outcome.ray is not None:
+            return Solution(
+                "infeasible",
+                presolve.values(z),
+                np.inf,
+                np.inf,
+                np.inf,
+                iterations,
+                rounds,
+                presolve,
+                outcome.ray,
+            )
 
         found = program.violated_terms(presolve.values(z))
-        if not len(found):
-            break
-        presolve.add(found)
-        reduced = presolve.reduced
-        multipliers = np.append(multipliers, np.zeros(len(reduced.offsets) - len(multipliers)))
-        labels = components(reduced)
-        certificate = certify(reduced, labels, z, multipliers)
-        pending = certificate.errors > aim
-        if not pending.any():
+        if len(found):
+            presolve.add(found)
+            multipliers = np.append(multipliers, np.zeros(len(presolve.reduced.offsets) - len(multipliers)))
+            labels = components(presolve.reduced)
+        certificate = certify(presolve.reduced, labels, z, multipliers)
+        pending = certificate.failing(goal.aim)
+        if not presolve.impossible and not (len(found) and pending.any()):
             break
 
-    values = presolve.values(z)
-    violation = max(batch.max_violation(values) for batch in presolve.batches)
-    status: Status = "solved" if np.all(certificate.errors <= tolerance) else "unconverged"
-    objective = presolve.constant + certificate.objective
+    status: Status = "unconverged" if certificate.failing(tolerance).any() else "solved"
+    values, objective = presolve.values(z), presolve.constant + certificate.objective
     bound = min(presolve.constant + certificate.bound, objective)
-    if presolve.impossible or ray is not None:
-        status, objective, bound = "infeasible", np.inf, np.inf
-    final = multipliers if ray is None else ray
-    return Solution(status, values, objective, bound, violation, iterations, rounds, presolve, final)
+    violation = max(batch.max_violation(values) for batch in presolve.batches)
+    return Solution(status, values, objective, bound, violation, iterations, rounds, presolve, multipliers)
 
 
 def _method(solver: str) -> Method:

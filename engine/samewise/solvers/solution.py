@@ -52,7 +52,7 @@ class Solution:
 
 
 def _essential(terms: Terms) -> Ints:
-    """Those of some conflicting hard terms that a vertex of the linear program "least worst violation" needs."""
+    """Of some conflicting hard terms, those that hold up the least worst violation at a simplex vertex."""
     from scipy.optimize import linprog
     from scipy.sparse import diags_array, hstack
 

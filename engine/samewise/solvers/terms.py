@@ -85,7 +85,7 @@ class Terms:
         return float(self.penalties(values).sum())
 
     def max_violation(self, values: Floats) -> float:
-        return float(self.distances(values)[self.kinds >= AT_MOST].max(initial=0.0))
+        return float(self.take(np.flatnonzero(self.kinds >= AT_MOST)).distances(values).max(initial=0.0))
 
 
 class LazyProgram(Protocol):
