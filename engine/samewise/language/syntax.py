@@ -260,6 +260,8 @@ class Settings:
     """The most groups that one block pairs in full."""
     unpaired: float = 0.45
     """The value that clustering assumes for two records that were never candidates."""
+    estimate: int = field(default=0, metadata={"range": (0, 1)})
+    """Whether to fit the weights to the data, without labels, before solving."""
 
 
 @dataclass(frozen=True)
