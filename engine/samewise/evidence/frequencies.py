@@ -46,7 +46,8 @@ def ambiguity(predicate: Predicate) -> tuple[Text, Floats]:
     def others_with(words: Ints, spelled: Ints, among: Ints) -> Floats:
         """How many others have each word, or if it is an initial, any word that starts with it."""
         by_initial = _holders(initials[words[among]], initials[words])
-        return np.maximum(np.where(lengths[words] == 1, by_initial, _holders(spelled[among], spelled)) - 1, 0)
+        holders: Floats = np.where(lengths[words] == 1, by_initial, _holders(spelled[among], spelled))
+        return np.maximum(holders - 1.0, 0.0)
 
     # Half a person more keeps two rare words apart from a rare word beside a common one.
     same_surname = _holders(names.last[people], names.last)

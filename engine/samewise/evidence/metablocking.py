@@ -23,6 +23,8 @@ _SMALL_JOB = 100_000_000
 """The entries that all records together may always look at."""
 _SHORTLIST = 5
 """Records scored in full, for each partner wanted."""
+_LOW_BITS = 2**32 - 1
+_PRIME = 2_654_435_761
 
 Sparse = tuple[Ints, Ints, Floats]
 
@@ -57,15 +59,28 @@ def _search(
                     found += 1
                 partial[other] += values[entry] * member_values[place]
 
-        # Ties go to the nearest in order, so that identical records form a chain and none becomes a hub.
-        heap = [(0.0, 0, -1)] * (most * _SHORTLIST)
-        for other in seen[:found]:
-            if partial[other] >= heap[0][0] and other != row:
-                heapq.heappushpop(heap, (partial[other], -abs(other - row), other))
+        # One integer ranks a candidate: by weight, then by nearness in order, so that identical records
+        # form a chain and none becomes a hub.
+        for place in range(found):
+            other = seen[place]
+            nearness = _LOW_BITS - 2 * abs(other - row) - (other > row)
+            # Where keys were skipped, a record's twin, which is next in order, must make the shortlist.
+            weight = 1.0 if left < 0 and abs(other - row) == 1 else partial[other]
+            seen[place] = 0 if other == row else int(weight * 2**30) << 32 | nearness
             partial[other] = 0
+        heap = [0] * (most if left >= 0 else most * _SHORTLIST)
+        place, stride = 0, _PRIME % found
+        for _ in range(found):
+            # In block order each candidate would beat the last and pass through the heap.
+            place += stride if place + stride < found else stride - found
+            if seen[place] > heap[0]:
+                heapq.heapreplace(heap, seen[place])
         chosen = [(0.0, 0, -1)] * most
-        for _, nearness, other in heap:
-            if other >= 0:
+        for rank in heap:
+            if rank > 0:
+                nearness = rank & _LOW_BITS
+                gap, later = divmod(_LOW_BITS - nearness, 2)
+                other = row + gap if later else row - gap
                 cosine = 0.0
                 for entry in range(starts[other], starts[other + 1]):
                     cosine += own[keys[entry]] * values[entry]

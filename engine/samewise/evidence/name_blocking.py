@@ -27,6 +27,8 @@ from samewise.evidence.settings import partners
 _PARTNERS = 10
 _LARGEST_BLOCK = 200
 _LARGEST_LOOSE_BLOCK = 10
+_FEW_NAMES = 200_000
+"""Among more names than this, two unexplained edits nearly always mean another person."""
 _PAIRS_AT_ONCE = 1 << 21
 
 Keys = tuple[Ints, Ints]
@@ -42,60 +44,62 @@ class _Blocking:
 
     sought: Keys
     offered: list[Keys] | None = None
-    largest: int = _LARGEST_BLOCK
+    loose: bool = False
+    """The key is weak evidence, worth following only where it is rare."""
 
 
-def _keys(first: Ints, second: Ints, where: Bools) -> Keys:
-    return np.flatnonzero(where), pair_numbers(first[where], second[where])
+def _key(*columns: Ints) -> Ints:
+    """A hash of each row. A collision costs only a needless comparison."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        key = key * 0x2545F4914F6CDD1D + column
+    return key
 
 
-def _blockings(comparer: Comparer) -> Iterator[_Blocking]:
+def _keys(where: Bools, *columns: Ints) -> Keys:
+    return np.flatnonzero(where), _key(*(column[where] for column in columns))
+
+
+def _rearrangements(comparer: Comparer) -> Iterator[_Blocking]:
+    """Names that have the same words, or some of them, in the same or other places."""
+    names, words = comparer.names, comparer.words
+    given, last = names.given, names.last
+    for whole in (comparer.spellings, comparer.letters, comparer.bags):
+        yield _Blocking(_keys(last > 0, whole))
+    parts = comparer.given_letters, comparer.surname_letters
+    yield _Blocking(_keys(given > 0, *parts), [_keys(given > 0, *reversed(parts))])
+    moved = [_keys(words.lengths[word] > 1, word, last) for word in (*names.middles, names.aside)]
+    added = [_keys(words.lengths[word] > 1, given, word) for word in names.middles]
+    yield _Blocking(_keys(given > 0, given, last), [*moved, *added])
+    either = [_keys(given > 0, last), _keys(words.lengths[given] > 1, given)]
+    yield _Blocking(_keys((given == 0) & (last > 0), last), either, loose=True)
+
+
+def _variants(comparer: Comparer) -> Iterator[_Blocking]:
+    """Names whose first and last words are forms of each other."""
     names, words = comparer.names, comparer.words
     given, last, middle = names.given, names.last, names.middles[0]
-    named, full, initialled = last > 0, (given > 0) & ~words.is_initial[given], words.is_initial[given]
-    nothing = np.zeros_like(given)
-    for whole in (comparer.spellings, comparer.letters, comparer.bags):
-        yield _Blocking(_keys(whole, nothing, named))
-
-    others = [(word, words.lengths[word] > 1) for word in names.middles]
-    yield _Blocking(
-        _keys(given, last, named),
-        [
-            *(_keys(given, word, where) for word, where in others),
-            *(_keys(word, last, where) for word, where in others),
-            _keys(names.aside, last, names.aside > 0),
-            _keys(last, given, full),
-        ],
-    )
-    yield _Blocking(
-        _keys(comparer.given_letters, comparer.surname_letters, full),
-        [_keys(comparer.surname_letters, comparer.given_letters, full)],
-    )
-    yield _Blocking(
-        _keys(last, nothing, named & (given == 0)),
-        [_keys(last, nothing, given > 0), _keys(given, nothing, full)],
-        _LARGEST_LOOSE_BLOCK,
-    )
-    # Finer keys, which still work where a common name's block is too large.
-    two_initials = words.initials[given] << 16 ^ words.initials[middle]
-    yield _Blocking(
-        _keys(two_initials, last, initialled & (middle > 0)), [_keys(two_initials, last, middle > 0)]
-    )
-    yield _Blocking(
-        (
-            np.flatnonzero(middle > 0),
-            _keys(given, last, middle > 0)[1] ^ words.initials[middle[middle > 0]].astype(np.int64) << 56,
-        )
-    )
-    yield _Blocking(_keys(given, words.sounds[last], full))
-
+    initialled, initial = words.is_initial[given], words.initials[given]
+    full = (given > 0) & ~initialled
     rows, families = words.families(given)
-    for surname, largest in ((last, _LARGEST_BLOCK), (words.sounds[last], _LARGEST_LOOSE_BLOCK)):
-        initial = words.initials[given]
-        yield _Blocking(_keys(initial, surname, initialled), [_keys(initial, surname, given > 0)], largest)
-        yield _Blocking(_keys(words.stems[given], surname, full), None, largest)
-        yield _Blocking(_keys(words.sounds[given], surname, full), None, largest)
-        yield _Blocking((rows, pair_numbers(families, surname[rows])), None, largest)
+    # Surnames that somebody writes as several words, so that DeLuca meets de Luca.
+    several = np.bincount(names.rows[names.in_surname], minlength=len(last)) > 1
+    spaced = np.isin(comparer.surname_letters, comparer.surname_letters[several]) & (given > 0)
+    for surname, among, loose in (
+        (last, given > 0, False),
+        (comparer.surname_letters, spaced, False),
+        (words.sounds[last], given > 0, True),
+    ):
+        yield _Blocking(_keys(among & initialled, initial, surname), [_keys(among, initial, surname)], loose)
+        yield _Blocking(_keys(among & full, words.stems[given], surname), loose=loose)
+        yield _Blocking(_keys(among & full, words.sounds[given], surname), loose=loose)
+        related = rows[among[rows]]
+        yield _Blocking((related, _key(families[among[rows]], surname[related])), loose=loose)
+    yield _Blocking(_keys(full, given, words.sounds[last]))
+    # Finer keys, which still work where a common name's block is too large.
+    rest = words.initials[middle], last
+    yield _Blocking(_keys(full & (middle > 0), given, *rest))
+    yield _Blocking(_keys(initialled & (middle > 0), initial, *rest), [_keys(middle > 0, initial, *rest)])
 
 
 def _sorted(keys: list[Keys]) -> Keys:
@@ -109,8 +113,8 @@ def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]
     seekers, sought = _sorted([blocking.sought])
     offerers, offered = _sorted(blocking.offered) if blocking.offered else (seekers, sought)
     starts, stops = np.searchsorted(offered, sought), np.searchsorted(offered, sought, side="right")
-    large = stops - starts > blocking.largest
-    if blocking.largest == _LARGEST_BLOCK:
+    large = stops - starts > (_LARGEST_LOOSE_BLOCK if blocking.loose else _LARGEST_BLOCK)
+    if not blocking.loose:
         np.maximum.at(skipped, seekers[large], (stops - starts)[large])
     if not blocking.offered:
         starts = np.arange(1, len(seekers) + 1)
@@ -122,13 +126,13 @@ def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]
 
 
 def _misspellings(comparer: Comparer, nearest: int) -> _Blocking:
-    """Names whose first and last words are one edit apart, whatever stands between."""
+    """Names whose first and last words are an edit or two apart, whatever stands between."""
     from samewise.evidence.close import close_pairs
 
     names = comparer.names
     first, last = (names.vocabulary.take(to_arrow(words)) for words in (names.given, names.last))
     short_names, places = in_order(pc.binary_join_element_wise(first, last, literal(" ")))
-    a, b, _ = close_pairs(short_names, 1, nearest=nearest)
+    a, b, _ = close_pairs(short_names, 2 if len(short_names) <= _FEW_NAMES else 1, nearest=nearest)
     order = np.argsort(places)
     sizes = np.bincount(places)
     seekers = order[spans(offsets_of(sizes)[a], sizes[a])]
@@ -142,8 +146,7 @@ def _best(a: Ints, b: Ints, scores: Floats, most: int) -> Bools:
     order = crowded[np.lexsort((-np.tile(scores, 2)[crowded], choosers[crowded]))]
     chosen = np.ones(len(choosers), bool)
     chosen[order] = np.arange(len(order)) - np.searchsorted(choosers[order], choosers[order]) < most
-    either: Bools = chosen.reshape(2, -1).any(axis=0)
-    return either
+    return chosen[: len(a)] | chosen[len(a) :]
 
 
 def similar_names(predicate: Predicate, nearest: float = _PARTNERS) -> tuple[Text, Text]:
@@ -152,7 +155,7 @@ def similar_names(predicate: Predicate, nearest: float = _PARTNERS) -> tuple[Tex
     comparer = Comparer(strings)
     skipped = np.zeros(len(strings), np.int64)
     found = []
-    for blocking in chain(_blockings(comparer), [_misspellings(comparer, most)]):
+    for blocking in chain(_rearrangements(comparer), _variants(comparer), [_misspellings(comparer, most)]):
         for a, b in _meetings(blocking, skipped):
             differences = comparer.differences(a, b)
             levels = levels_of(differences)
@@ -166,5 +169,5 @@ def similar_names(predicate: Predicate, nearest: float = _PARTNERS) -> tuple[Tex
     )
     a, b, scores = map(np.concatenate, zip(*found, strict=True))
     once = np.unique(pair_numbers(a, b), return_index=True)[1]
-    kept = once[_best(a[once], b[once], scores[once], most)]
-    return both_orders(strings, a[kept], b[kept], identical=True)
+    best = once[_best(a[once], b[once], scores[once], most)]
+    return both_orders(strings, a[best], b[best], identical=True)

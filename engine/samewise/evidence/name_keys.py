@@ -32,9 +32,10 @@ def name_keys(text: Text) -> Lists:
     def of(strings: Strings, indexes: Ints) -> Strings:
         return strings.take(to_arrow(indexes))
 
-    rows = np.flatnonzero(given > 0)
+    rows: Ints = np.flatnonzero(given > 0)
     add(rows, of(initials, given[rows]), ". ", of(vocabulary, last[rows]))
     add(rows, of(vocabulary, given[rows]), " ~", of(sounded, last[rows]))
+    add(rows, of(initials, given[rows]), ". ", of(names.text(names.in_surname, ""), rows))
     for other in (*names.middles, names.aside):
         rows = np.flatnonzero(words.lengths[other] > 1)
         add(rows, of(initials, other[rows]), ". ", of(vocabulary, last[rows]))

@@ -1,6 +1,5 @@
 """How two people's names differ."""
 
-import functools
 from enum import IntEnum, auto
 
 import numpy as np
@@ -137,6 +136,7 @@ class Comparer:
         names = self.names
         first, second = names.generation[a], names.generation[b]
         tests = {
+            Level.DIFFERENT: names.sex[a] * names.sex[b] < 0,
             Level.GENERATION_CONFLICT: (first != second) & (first > 0) & (second > 0),
             Level.GENERATION_DROPPED: first != second,
             Level.TITLE: (names.titled[a] != names.titled[b]) | (names.aside[a] != names.aside[b]),
@@ -171,12 +171,11 @@ class Comparer:
             (one_word & (crossed_a | crossed_b), Level.GIVEN_ONLY),
             (one_word & (surname == Level.SAME), Level.SURNAME_ONLY),
             (swapped & (levels[:3].max(axis=0) > Level.SWAPPED), Level.SWAPPED),
-            ((self.letters[a] == self.letters[b]) | (self.spellings[a] == self.spellings[b]), Level.FORMAT),
-            (levels[:3].max(axis=0) == Level.SAME, Level.FORMAT),
-            ((last_a == 0) | (last_b == 0), Level.DIFFERENT),
-            (a == b, Level.SAME),
+            ((self.letters[a] == self.letters[b]) | (self.spellings[a] == self.spellings[b]), Level.SAME),
+            (((last_a == 0) | (last_b == 0)) & (a != b), Level.DIFFERENT),
         ):
             levels[:3, rows] = [[level], [Level.SAME], [Level.SAME]]
+        levels[0, ~levels.any(axis=0) & (a != b)] = Level.FORMAT
         return levels
 
     def differences(self, a: Ints, b: Ints) -> Ints:
@@ -192,7 +191,8 @@ def scores_of(differences: Ints) -> Floats:
 
 
 def levels_of(differences: Ints) -> Ints:
-    return functools.reduce(np.maximum, differences.T)
+    farthest: Ints = np.asfortranarray(differences).max(axis=1)
+    return farthest
 
 
 def _compared(first: Text, second: Text) -> Ints:

@@ -17,6 +17,7 @@ from samewise.evidence.columns import (
     in_slices,
     joined,
     lists_of,
+    literal,
     matching,
     offsets_of,
     pair_numbers,
@@ -25,19 +26,21 @@ from samewise.evidence.columns import (
     to_numpy,
     unpacked,
 )
-from samewise.evidence.text import first_match, folded, plain
+from samewise.evidence.text import LETTER, first_match, folded, plain
 
+_MEN = "mr|sir|lord|herr|shri"
+_WOMEN = "mrs|ms|miss|dame|lady|frau|mme|mlle|smt|sra"
 _TITLES = (
-    "mr|mrs|ms|miss|mx|dr|dra|doctor|prof|professor|professeur|sir|dame|lord|lady|rev|revd|reverend|father|"
-    "pastor|rabbi|imam|bishop|hon|judge|sen|senator|rep|gov|governor|president|mayor|capt|captain|col|colonel|"
-    "cpl|lt|lieutenant|maj|sgt|sergeant|cmdr|adm|general|det|officer|master|late|shri|smt|mme|mlle|herr|frau|sra"
+    f"{_MEN}|{_WOMEN}|mx|dr|dra|doctor|prof|professor|professeur|rev|revd|reverend|father|pastor|rabbi|imam|"
+    "bishop|hon|judge|senator|rep|gov|governor|president|mayor|capt|captain|col|colonel|cpl|lt|lieutenant|"
+    "sgt|sergeant|cmdr|adm|general|det|officer|master|late"
 )
 _HONOURS = r"ph\.? ?d|m\.d|esq|obe|mbe|cbe|kbe|dds|\d+(?:st|nd|rd|th) (?:baronet|bt|bart)|baronet"
 _GENERATIONS = {"jr": "jr", "jnr": "jr", "junior": "jr", "sr": "sr", "snr": "sr", "2nd": "ii", "3rd": "iii"}
 _GENERATIONS |= {numeral: numeral for numeral in ("ii", "iii", "iv")}
 _PARTICLES = (
-    "^(abu|af|al|bin|binti|da|das|de|del|della|den|der|des|di|dos|du|el|ibn|la|las|le|los|mac|mc|st|ten|ter|"
-    "van|von|zu)$"
+    "abu|af|al|bin|binti|da|das|de|del|della|den|der|des|di|dos|du|el|ibn|la|las|le|los|mac|mc|st|ten|ter|"
+    "van|von|zu"
 )
 _ASIDE = r"""\s+(?:\([^()]*\)|\[[^\[\]]*\]|["“][^"”]+["”]|['‘]\S[^,]*?['’])(\s|,|$)"""
 _SUFFIX = rf"(?:^|[\s,])({'|'.join(_GENERATIONS)})\.?\s*(,|$)"
@@ -46,6 +49,8 @@ _CAPITALS = re.compile(
     r"\b(?!(?:A[HILN]|B[AIO]|D[AEIOUR]|E[DL]|[FGHLMQSWXY]U|[GHKLY]E|[HJKN]O|I[IV]|[JLNQXY]I|[JMS]R|[HLM]A|NG|OH)\b)"
     r"([A-Z])([A-Z])\b"
 )
+_DECORATED = rf"(?i)\b(?:{_TITLES}|{_HONOURS}|{'|'.join(_GENERATIONS)})\b"
+_ORDINARY = r"^(?:[A-Z]?[a-z]+ |[A-Z]\.? )*[A-Z]?[a-z]{2,}$"
 _BOUNDARY = "|"
 _MIDDLES = 3
 
@@ -69,6 +74,8 @@ class Names:
     aside: Ints
     """The first word in quotes or brackets, which is usually a nickname."""
     titled: Bools
+    sex: Ints
+    """1 after a man's title, -1 after a woman's, or else 0."""
     double: Bools
     """Whether the given name is hyphenated. Its second half is then the first of the `middles`."""
 
@@ -91,24 +98,48 @@ def _spaced_initials(strings: Strings) -> Strings:
     return pc.replace_with_mask(strings, mixed, strings_of(spaced))
 
 
-def _tidied(strings: Strings) -> pa.StructArray:
-    """Each name's words in natural order, with _BOUNDARY before a surname that was written first."""
+def _untangled(strings: Strings) -> list[pa.Array]:
+    """Each name's words in natural order, with _BOUNDARY before a surname that was written first.
+
+    Then its `generation`, `aside`, `titled` and `sex`, as in Names.
+    """
     aside = folded(first_match(strings, f"({_ASIDE})"))
-    names = plain(_spaced_initials(_without(_without(strings, _ASIDE, r"\1"), "[‐‑–]", "-")))
-    undecorated = _without(names, rf"[\s,]+(?:(?:{_HONOURS})\b[\s.,]*)+$|,\s*md[\s.]*$")
-    undecorated = _without(undecorated, rf"(^|,)\s*(?:(?:{_TITLES})[\s.]+)+(\pL)", r"\1\2")
-    titled = pc.not_equal(names, undecorated)
-    generation = first_match(undecorated, r"\S" + _SUFFIX)
-    names = _without(undecorated, r"(\S)" + _SUFFIX, r"\1\3")
-    # Keep single spaces, commas, and hyphens inside words.
-    names = _without(names, r"[^\pL\pM\pN,-]*-[^\pL\pM\pN,]+|[^\pL\pM\pN,]+-[^\pL\pM\pN,]*", "-")
-    names = pc.ascii_trim(_without(names, r"[^\pL\pM\pN,-]{2,}|[^\pL\pM\pN, -]"), " ,-")
+    names = plain(_spaced_initials(_without(strings, _ASIDE, r"\1")))
+    bare = _without(names, rf"[\s,]+(?:(?:{_HONOURS})\b[\s.,]*)+$|,\s*md[\s.]*$")
+    bare = _without(bare, rf"(^|,)\s*(?:(?:{_TITLES})[\s.]+)+([^,]*[{LETTER}]{{2}})", r"\1\2")
+    titled = pc.not_equal(names, bare)
+    male, female = (matching(names, rf"(^|,)\s*({titles})[\s.]") for titles in (_MEN, _WOMEN))
+    sex = to_arrow((male.astype(np.int8) - female) * to_numpy(titled))
+    suffix = pc.index_in(first_match(bare, r"\S" + _SUFFIX), value_set=strings_of(["", *_GENERATIONS]))
+    generation = strings_of(["", *_GENERATIONS.values()]).take(suffix)
+    generation = pc.if_else(pc.match_substring_regex(aside, "^[ivx]+$"), aside, generation)
+    names = _without(bare, r"(\S)" + _SUFFIX, r"\1\3")
+
+    # Keep single spaces, commas and hyphens.
+    gap = f"[^{LETTER},-]"
+    names = pc.ascii_trim(_without(_without(names, f"{gap}*-[^{LETTER},]*", "-"), f"{gap}+"), " ,-")
     names = _without(names, "^([^,]+),(.+)$", rf"\2 {_BOUNDARY} \1")
     names = _without(names, r"^((?:[^ |]{2,} )+)([a-z](?:[ -][a-z])*)$", rf"\2 {_BOUNDARY} \1")
+    names = _without(names, rf"(\S)((?: (?:{_PARTICLES}))+) \{_BOUNDARY}", rf"\1 {_BOUNDARY}\2")
     names = pc.replace_substring(pc.replace_substring(names, ",", " "), "-", " - ")
-    return pa.StructArray.from_arrays(
-        [names, generation, aside, titled], ["words", "generation", "aside", "titled"]
-    )
+    return [names, generation, _without(aside, " .*", ""), titled, sex]
+
+
+def _tidied(strings: Strings) -> pa.StructArray:
+    """What `_untangled` gives, without its many passes over the names that need none of them."""
+    tangled = to_arrow(~matching(strings, _ORDINARY) | matching(strings, _DECORATED))
+    nothing, zeros = pa.repeat(literal(""), len(strings)), to_arrow(np.zeros(len(strings), np.int8))
+    parts = [
+        pc.replace_substring(pc.ascii_lower(strings), ".", ""),
+        nothing,
+        nothing,
+        zeros.cast(pa.bool_()),
+        zeros,
+    ]
+    if tangled.true_count:
+        untangled = _untangled(strings.filter(tangled))
+        parts = [pc.replace_with_mask(part, tangled, new) for part, new in zip(parts, untangled, strict=True)]
+    return pa.StructArray.from_arrays(parts, ["words", "generation", "aside", "titled", "sex"])
 
 
 def _runs(rows: Ints, continues: Bools) -> Ints:
@@ -117,13 +148,11 @@ def _runs(rows: Ints, continues: Bools) -> Ints:
 
 
 def parse(strings: Strings) -> Names:
-    tidied, generation, aside, titled = in_slices(_tidied, strings).flatten()
+    tidied, generation, aside, titled, sex = in_slices(_tidied, strings).flatten()
     count = len(strings)
     rows, found = unpacked(pc.split_pattern(tidied, " "))
-    spelled = pc.index_in(generation, value_set=strings_of(["", *_GENERATIONS]))
-    generation = strings_of(["", *_GENERATIONS.values()]).take(spelled)
     marks = strings_of(["", "-", _BOUNDARY])
-    vocabulary, indexes = in_order(pa.concat_arrays([marks, generation, _without(aside, " .*", ""), found]))
+    vocabulary, indexes = in_order(pa.concat_arrays([marks, generation, aside, found]))
     (_, hyphen, boundary), generations, asides, words = np.split(indexes, [3, 3 + count, 3 + 2 * count])
 
     is_word = (words != hyphen) & (words != boundary)
@@ -133,7 +162,7 @@ def parse(strings: Strings) -> Names:
     here, starts, ends = np.arange(len(words)), offsets[:-1][rows], offsets[1:][rows] - 1
 
     # A surname starts where a comma said, or else takes in the particles and hyphens before the last word.
-    particle = matching(vocabulary, _PARTICLES)[words] & (here != starts) & (here != ends)
+    particle = matching(vocabulary, f"^({_PARTICLES})$")[words] & (here != starts) & (here != ends)
     compounds = _runs(rows, tied)
     surnames = _runs(rows, tied | np.append(False, particle & ~tied)[:-1])
     boundaries = _runs(rows, ~stated)
@@ -162,6 +191,7 @@ def parse(strings: Strings) -> Names:
         generations,
         asides,
         to_numpy(titled),
+        to_numpy(sex),
         np.bincount(rows[in_given], minlength=count) > 1,
     )
 

@@ -47,8 +47,8 @@ def number(text: Text, decimal: Text | None = None) -> Floats:
         doubtful = twofold & (shows_comma | matching(bare, ","))
         values = np.where(doubtful, np.nan, np.where(by_point, point, comma))
         note_values(
-            "number left out {}, where the decimal mark could be a decimal mark or part thousands. Name the decimal mark: "
-            'number(X, ".") or number(X, ",").',
+            "number left out {}, where the mark could start decimals or part thousands. "
+            'Name the decimal mark: number(X, ".") or number(X, ",").',
             strings.filter(to_arrow(doubtful)).to_pylist(),
         )
     note_values("number could not read {}.", strings.filter(to_arrow(~readable)).to_pylist())

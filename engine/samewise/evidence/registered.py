@@ -46,7 +46,7 @@ class Similarity:
     def _checked(self, result: Any, a: str, b: str) -> float:
         if result is None:
             return math.nan
-        if isinstance(result, float | numbers.Real | np.bool_) and not (result < -1e-6 or result > 1 + 1e-6):
+        if isinstance(result, float | numbers.Real | np.bool_) and not abs(float(result) - 0.5) > 0.5 + 1e-6:
             return min(max(float(result), 0.0), 1.0)
         raise InputError(
             f"{self.name}({a!r}, {b!r}) returned {result!r}. "

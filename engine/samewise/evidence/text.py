@@ -1,5 +1,6 @@
 """Normalising and cutting text."""
 
+import functools
 import re
 import unicodedata
 
@@ -31,20 +32,41 @@ from samewise.evidence.columns import (
 from samewise.evidence.settings import whole
 
 # Letters that Unicode does not decompose into a plain letter and an accent.
-_PLAIN = str.maketrans(
-    {"æ": "ae", "œ": "oe", "þ": "th", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "ŧ": "t"}
-)
+_LETTERS = {
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "ð": "d",
+    "ħ": "h",
+    "ı": "i",
+    "ŧ": "t",
+}
 # Accents, apostrophes and invisible characters. Other scripts' marks spell vowels, so they stay.
 _SILENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff’‘ʼʻ]")
+LETTER = r"a-z0-9\x{80}-\x{10FFFF}"
+"""What words are made of, once `plain`. Unicode's own classes take long to compile."""
+
+
+@functools.cache
+def _plain_character(character: str) -> str:
+    category = unicodedata.category(character)
+    if _SILENT.match(character):
+        return ""
+    if character.isascii() or category[0] in "LMN":
+        return _LETTERS.get(character, character)
+    return "-" if category == "Pd" else " "
 
 
 def _unaccented(string: str) -> str:
     decomposed = unicodedata.normalize("NFKD", string.replace("´", "")).casefold()
-    return unicodedata.normalize("NFC", _SILENT.sub("", decomposed).translate(_PLAIN))
+    return unicodedata.normalize("NFC", "".join(map(_plain_character, decomposed)))
 
 
 def plain(strings: Strings) -> Strings:
-    """Lower case, with no accents or apostrophes."""
+    """Lower case, with no accents or apostrophes, and only ASCII punctuation."""
     wide = pc.invert(pc.string_is_ascii(strings))
     narrowed = strings_of(map(_unaccented, strings.filter(wide).to_pylist()))
     lowered = pc.replace_with_mask(pc.ascii_lower(strings), wide, narrowed)
@@ -53,7 +75,7 @@ def plain(strings: Strings) -> Strings:
 
 def folded(strings: Strings) -> Strings:
     # The pattern passes over single spaces, so that most strings have no match to pay for.
-    spaced = pc.replace_substring_regex(plain(strings), r"[^\pL\pM\pN]{2,}|[^\pL\pM\pN ]", " ")
+    spaced = pc.replace_substring_regex(plain(strings), f"[^{LETTER}]{{2,}}|[^{LETTER} ]", " ")
     return pc.ascii_trim_whitespace(spaced)
 
 
