@@ -101,6 +101,11 @@ def test_a_fault_is_named_with_its_place(legacy, files, message):
         legacy(files)
 
 
+def test_a_value_after_a_comma_gets_a_note(legacy, caplog):
+    legacy({"hot.txt": "007,0.5\n007\nNA\n"})
+    assert "'007,0.5' is read as one id" in caplog.text
+
+
 @pytest.mark.parametrize("bad", ["1.5", "x", "9" * 19])
 def test_integer_ids_must_be_integers(legacy, bad):
     options = {"runtime.db.intids": True}
@@ -112,7 +117,8 @@ def test_integer_ids_must_be_integers(legacy, bad):
 def test_json_may_be_as_loose_as_psls(write):
     text = """{ # A comment, with 'quotes'.
         'rules': ['3: Cue(X) & X != "a//b,]" -> Hot(X) ^2', "1: !Hot(X) ^2",], /* Another. */
-        "predicates": {"Cue/1": {"observations": [["007", 0.8], ['NA', 0.4]]}, "Hot/1": {"targets": ["hot.txt"]}},
+        "predicates": {"Cue/1": {"observations": [["007", 0.8], ['NA', 0.4]]},
+            "Hot/1": {"targets": ["hot.txt"]}},
     }"""
     assert hot(samewise.infer(config=write(FILES | {"m.json": text}) / "m.json")) == SOLVED
 

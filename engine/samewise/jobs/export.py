@@ -24,8 +24,11 @@ class Export:
     """For each of the model's rules that was written as ground terms, why."""
 
     def __str__(self) -> str:
-        lines = [f"{self.rules:,} rules over {self.targets:,} unknowns are in {self.folder}."]
-        lines += [f"  {rule} is written as ground terms, since {why}." for rule, why in self.grounded.items()]
+        lines = [f"The model's {self.rules:,} rules over {self.targets:,} unknowns are in {self.folder}."]
+        for reason in dict.fromkeys(self.grounded.values()):
+            names = [name for name, why in self.grounded.items() if why == reason]
+            more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+            lines.append(f"A rule is written as ground terms if {reason}: {', '.join(names[:3])}{more}.")
         config = shlex.quote(str(self.folder / "model.json"))
         return "\n".join(
             [*lines, f"Run them with PSL, or with: samewise infer --config {config} --output DIR"]

@@ -12,6 +12,7 @@ import duckdb
 
 from samewise.database import Connection, quote_name
 from samewise.errors import InputError
+from samewise.progress import log
 from samewise.psl.config import Declaration, Entry, Phase
 from samewise.tables.scans import csv_call, may_repeat
 from samewise.tables.sheets import text_lines
@@ -70,6 +71,8 @@ def _load(db: Connection, predicate: Declaration, partitions: Sequence[str], ori
 def _direct_scan(file: Path, predicate: Declaration, target: bool) -> str:
     names = argument_columns(len(predicate.columns))
     first = next(_lines(file), (0, []))[1]
+    if len(first) == len(names) == 1 and re.search(r"[,;|]\s*[01]?\.\d+$", first[0]):
+        log.warning(f"{file}: {first[0]!r} is read as one id, as in PSL. Only a tab sets off a value.")
     valued = len(first) > len(names)
     columns = dict.fromkeys(names, "VARCHAR") | ({"value": "DOUBLE"} if valued else {})
     cells = []
@@ -98,7 +101,7 @@ def _is_sound(db: Connection, table: str, arity: int) -> bool:
     names = argument_columns(arity)
     regular = " AND ".join([*(f"{name} IS NOT NULL" for name in names), "value BETWEEN 0 AND 1"])
     [(irregular,)] = db.execute(f"SELECT count(*) FROM {table} WHERE ({regular}) IS NOT TRUE").fetchall()
-    return not irregular and not may_repeat(db, table, f"concat_ws(chr(9), {', '.join(names)})")
+    return not irregular and not may_repeat(db, table, ", ".join(names))
 
 
 def _lines(file: Path) -> Iterator[tuple[int, list[str]]]:

@@ -85,7 +85,7 @@ class PslFiles:
 
         # PSL divides by the largest weight, even if that is negative or next to nothing.
         scaling = {} if max(self.weights, default=1) > 1e-3 else {"inference.normalize": False}
-        declared = {
+        declared: dict[str, dict[str, Any]] = {
             name: spec | ({"force-open": True} if "targets" in spec else {})
             for name, spec in self.predicates.items()
         }

@@ -69,6 +69,7 @@ class Lowering:
         self._size = self.unknowns.count
         self._guards: dict[str, str] = {}
         self._shapes = 0
+        self._rounded: list[str] = []
         self._parts = self.files.new_name("Part")
 
         in_readable: set[str] = set()
@@ -82,6 +83,8 @@ class Lowering:
         if self._size > self.unknowns.count:
             parts = f"SELECT range::VARCHAR, 0 FROM range({self.unknowns.count}, {self._size})"
             self.files.add_atoms(self._parts, 1, "targets", parts)
+        if self._rounded:
+            log.warning(f"For PSL, weights are rounded to {DIGITS} digits in: {', '.join(self._rounded)}.")
 
     def add_constant(self) -> None:
         """Make the written objective equal the program's, and not only its optimum."""
@@ -165,12 +168,10 @@ class Lowering:
         parts = f"SELECT range::VARCHAR AS c0, range AS c1 FROM range({self.unknowns.count}, {self._size})"
         targets = [*self.targets, Targets(self._parts, 1, self.unknowns.count, parts)]
         self.files.comment(comment)
-        rounded = False
         for shape in shapes(terms, np.array([one.first for one in targets])):
             self._add_shape(shape, [targets[i] for i in shape.predicates])
-            rounded |= shape.rounded
-        if rounded:
-            log.warning(f"{rule.place}: for PSL, this rule's many weights are rounded to {DIGITS} digits.")
+            if shape.rounded and rule.name not in self._rounded:
+                self._rounded.append(rule.name)
 
     def _add_shape(self, shape: Shape, places: Sequence[Targets]) -> None:
         """The guard's arguments are a weight's number, a term's number, and the term's atoms' arguments.

@@ -63,7 +63,8 @@ def narrowed(terms: Terms, size: int) -> tuple[Terms, int]:
         wide = terms.take(np.array([row]))
         cuts = range(WIDEST - 1, lengths[row], WIDEST - 1)
         order = np.argsort(wide.coefficients, kind="stable")
-        spans, offset = [], wide.offsets[0]
+        spans: list[float] = []
+        offset = wide.offsets[0]
         for run in np.split(order, cuts):
             a = wide.coefficients[run]
             span, lowest = np.abs(a).sum(), a[a < 0].sum()
@@ -90,7 +91,8 @@ def shapes(terms: Terms, predicate_starts: Ints) -> Iterator[Shape]:
         alike = terms.take(np.flatnonzero(lengths == length))
         variables, coefficients = alike.variables.reshape(-1, length), alike.coefficients.reshape(-1, length)
         order = np.lexsort((variables, -coefficients))
-        variables, coefficients = (np.take_along_axis(a, order, 1) for a in (variables, coefficients))
+        variables = np.take_along_axis(variables, order, 1)
+        coefficients = np.take_along_axis(coefficients, order, 1)
         predicates = np.searchsorted(predicate_starts, variables, "right") - 1
         keys = np.column_stack([alike.kinds, predicates, coefficients])
         rows = np.lexsort(keys.T)

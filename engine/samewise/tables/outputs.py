@@ -107,7 +107,7 @@ def _check_folder(target: Path, shown: object, sources: set[Path], replaces: Col
 
 def _holds_answers(name: str) -> bool:
     """Answers cannot be computed again, so they are the user's even when a run wrote them."""
-    return "answers" in name or "votes" in name
+    return name.endswith(".csv") and ("answers" in name or "votes" in name)
 
 
 def _manifest(folder: Path) -> dict[str, int]:
