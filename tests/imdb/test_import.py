@@ -1,11 +1,10 @@
 import csv
 import gzip
 from collections import Counter
+from random import Random
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from samewise import imdb
 from samewise.errors import InputError, LimitError
@@ -157,6 +156,10 @@ def test_the_tsv_dumps(tmp_path, caplog):
         ({"actors.list": "\nTHE DIRECTORS LIST\n"}, "line 2: this is THE DIRECTORS LIST"),
         ({"cast_info.csv": JOB["cast_info.csv"]}, "needs name.csv too"),
         (JOB | TSV, "not one dump"),
+        (
+            JOB | {"cast_info.csv": "id,movie_id,person_id\n" + JOB["cast_info.csv"]},
+            "line 1: .* in that order",
+        ),
         (JOB | {"name.csv": JOB["name.csv"] * 2}, "lines 1 and 3 both have the id 7"),
         (JOB | {"cast_info.csv": "1;7;30;;;;1\n"}, "line 1: not the comma-separated fields id, person_id"),
         (JOB | {"name.csv": "7;Vale;;;;;;;\n"}, "name.csv, line 1: not the comma-separated"),
@@ -166,6 +169,11 @@ def test_refusals_name_the_cause_and_write_nothing(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         imdb.import_dump(write(tmp_path, files), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_characters_that_a_spreadsheet_quoted(tmp_path):
+    write(tmp_path, TSV | {"title.principals.tsv": 'tt01\t1\tnm01\tactor\t\t"[""Ann"",""Self""]"\n'})
+    assert list(imdb.import_dump(tmp_path).references.character) == ["Ann/Self"]
 
 
 def test_a_broken_download_is_refused(tmp_path):
@@ -187,15 +195,33 @@ def test_the_order_of_the_dump_does_not_show(tmp_path):
     assert (events != events.shift()).sum() == 7
 
 
-PIECES = ["\t", "  ", "A, B", "T (1999)", "(as X)", "(", ")", "[", "]", "<1>", "é", "\0", "-" * 9]
+PIECES = [*'\t\t,,""\\()[]<>{} 7é\0\x0b\x85', "  ", ", ", " (1999)", "(as ", "  (as )", ""]
 
 
-@settings(max_examples=25)
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=8).map(lambda line: "x" + "".join(line))))
-def test_every_line_is_a_credit_or_is_listed(tmp_path_factory, odd_lines):
-    text = "\n".join([*odd_lines, "Zuzu\tLow Tide (1999)"])
-    data = imdb.import_dump(write(tmp_path_factory.mktemp("dump"), {"actors.list": text}))
-    assert data.rows["references"] + data.rows.get("skipped", 0) == len(odd_lines) + 1
+@pytest.mark.parametrize(
+    ("dump", "name"),
+    [({"actors.list": BODY}, "actors.list"), (JOB, "cast_info.csv"), (TSV, "title.principals.tsv")],
+)
+def test_every_damaged_line_is_a_credit_or_is_listed(tmp_path, dump, name):
+    random = Random(1)
+    good = [line for line in dump[name].splitlines() if line and not line.startswith("tconst")]
+    damaged = []
+    for line in random.choices(good, k=20_000):
+        for _ in range(random.randrange(4)):
+            at = random.randrange(len(line) + 1)
+            line = line[:at] + random.choice(PIECES) + line[at + random.randrange(2) :]
+        damaged.append(line)
+    data = imdb.import_dump(write(tmp_path, dump | {name: "\n".join(damaged)}), tmp_path / "out")
+    assert (
+        data.rows["references"] + data.rows["skipped"] == len(data.truth) + len(data.skipped) == len(damaged)
+    )
+    assert data.references.name.str.strip(" ").str.len().min() > 0
+
+
+def test_a_blank_name_is_no_name(tmp_path):
+    data = imdb.import_dump(write(tmp_path, JOB | {"name.csv": '7,", ",,,,,,,\n8,Zuzu,,,,,,,\n'}))
+    assert list(data.references.name) == ["Zuzu"]
+    assert list(data.skipped.line) == ["1", "2"]
 
 
 @pytest.mark.parametrize(("name", "also_as"), [("imdb_job_2013", 3), ("imdb_list_2016", 0)])

@@ -43,6 +43,7 @@ class Format:
     """What makes a kept column, by its new name, from the file's text."""
 
 
+SEPARATORS = {",": "comma", "\t": "tab"}
 JOB_ROLES = """['actor', 'actress', 'producer', 'writer', 'cinematographer', 'composer', 'costume designer',
     'director', 'editor', 'miscellaneous crew', 'production designer', 'guest']"""
 
@@ -120,8 +121,12 @@ TSV = Format(
     field=r"[^\t]*",
     credits=r"""
         SELECT own_name AS name, event_id, category, billing, entity_id,
-            replace(replace(characters[3:-3], '","', '/'), '\"', '"') AS character
-        FROM cast_lines JOIN people USING (entity_id)
+            replace(replace(json[3:-3], '","', '/'), '\"', '"') AS character
+        FROM (
+            -- A spreadsheet saves the list of characters inside quotes of its own.
+            SELECT *, if(prefix(characters, '"'), replace(characters[2:-2], '""', '"'), characters) AS json
+            FROM cast_lines
+        ) JOIN people USING (entity_id)
     """,
     conversions={},
 )
@@ -139,7 +144,7 @@ def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> 
             if layout.table != "cast_lines":
                 _check_ids(db, files[name], layout)
     cast, people, *_ = (files.get(name, Path(name)).name for name in dump.layouts)
-    db.execute("DELETE FROM people WHERE own_name IS NULL")
+    db.execute("DELETE FROM people WHERE coalesce(trim(own_name), '') = ''")
     db.execute(f"""
         INSERT INTO unread
         SELECT {quote_text(cast)}, line, {quote_text(f"the person has no name in {people}")}, entity_id
@@ -151,8 +156,6 @@ def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> 
 def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None:
     header = layout.header.split()
     record = f"(?:{dump.id})(?:{dump.separator}(?:{dump.field})){{{len(header) - 1}}}"
-    no_record = rf"[\s{dump.separator}]*|(?i:" + dump.separator.join(f'"?{name}"?' for name in header) + ")"
-    cause = f"not the {'tab' if dump is TSV else 'comma'}-separated fields {', '.join(header)}"
     for block in blocks(path, "utf-8-sig"):
         text = block["text"]
         if dump is JOB:  # From backslash escapes to ordinary CSV.
@@ -160,8 +163,7 @@ def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None
         garbled = matches(text, ".*\ufffd.*")
         readable = matches(text, record) & ~garbled
         skip(db, path, "not UTF-8", block.filter(garbled))
-        others = block.filter(~readable & ~garbled)
-        skip(db, path, cause, others.filter(~matches(others["text"], no_record)))
+        _skip_others(db, path, dump.separator, header, block.filter(~readable & ~garbled))
         if readable.any():
             fields = _parse(text.filter(readable), dump, header, list(layout.kept))
             columns = {new: fields[old].combine_chunks() for old, new in layout.kept.items()}
@@ -169,6 +171,18 @@ def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None
                 columns[column] = dump.conversions[column](columns[column])
             columns["line"] = block["line"].filter(readable)
             insert(db, layout.table, "FROM block", pa.record_batch(columns))
+
+
+def _skip_others(
+    db: Connection, path: Path, separator: str, header: Sequence[str], block: pa.RecordBatch
+) -> None:
+    """Record the lines that are no record, unless they are empty or the header."""
+    names = [f' *"?(?i:{name})"? *' for name in header]
+    block = block.filter(~matches(block["text"], rf"[\s{separator}]*|{separator.join(names)}"))
+    any_name = f"(?:{'|'.join(names)})"
+    for line in block["line"].filter(matches(block["text"], f"{any_name}(?:{separator}{any_name})+")):
+        raise InputError(f"{path}, line {line}: the columns must be {', '.join(header)}, in that order.")
+    skip(db, path, f"not the {SEPARATORS[separator]}-separated fields {', '.join(header)}", block)
 
 
 def _parse(lines: pa.Array, dump: Format, header: Sequence[str], kept: Sequence[str]) -> pa.Table:
