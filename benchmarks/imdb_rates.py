@@ -118,9 +118,11 @@ def rows(data):
         yield from density("Chadwick register", register.sample(size, random_state=1))
 
 
+def figure(value):
+    return f"{float(f'{value:.3g}'):,g}"
+
+
 if __name__ == "__main__":
     print("| Measure | Generated | Real | Source |\n|---|---:|---:|---|")
     for measure, ours, theirs, source in rows(Path(sys.argv[1] if sys.argv[1:] else "../shared/data")):
-        print(
-            f"| {measure} | {ours:.3g} | {', '.join(f'{x:.3g}' for x in np.atleast_1d(theirs))} | {source} |"
-        )
+        print(f"| {measure} | {figure(ours)} | {', '.join(map(figure, np.atleast_1d(theirs)))} | {source} |")
