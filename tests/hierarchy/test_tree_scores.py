@@ -5,16 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierarchy.trees import clades, random_lineages
+from hierarchy.trees import as_tree, clades, random_lineages
 from samewise.errors import InputError
-from samewise.scoring.trees import Tree, score_hierarchy, score_trees
-
-
-def as_tree(lineages):
-    numbers = {lineage: n for n, lineage in enumerate(dict.fromkeys(filter(None, lineages)))}
-    return Tree.of_paths(
-        [lineage[:-1] for lineage in numbers], np.array([numbers.get(x, -1) for x in lineages])
-    )
+from samewise.scoring.trees import score_hierarchy, score_trees
 
 
 def weights(lineages):

@@ -1,6 +1,13 @@
 """Small random trees, as each record's lineage: its types, and last its entity."""
 
 from collections import defaultdict
+from itertools import combinations, product
+from os.path import commonprefix
+
+import numpy as np
+
+from samewise.hierarchy.similarity import Graph, Similarity
+from samewise.scoring.trees import Labelling
 
 
 def random_lineages(rng, count, duplicates=0.4):
@@ -19,6 +26,12 @@ def random_lineages(rng, count, duplicates=0.4):
     return lineages
 
 
+def as_tree(lineages):
+    numbers = {lineage: n for n, lineage in enumerate(dict.fromkeys(filter(None, lineages)))}
+    entities = np.array([numbers.get(lineage, -1) for lineage in lineages])
+    return Labelling(entities, [], [lineage[:-1] for lineage in numbers]).tree()
+
+
 def clades(lineages):
     """The record sets of the entities and types, but for the root's."""
     nodes = defaultdict(set)
@@ -26,3 +39,48 @@ def clades(lineages):
         for depth in range(1, len(lineage) + 1):
             nodes[lineage[:depth]].add(record)
     return set(map(frozenset, nodes.values())) - {frozenset(r for r, x in enumerate(lineages) if x)}
+
+
+def similarity_for(lineages, rng, noise=0.2, keep=0.7):
+    """Similarities that grow with the shared types, with noise, and with some pairs missing."""
+    pairs = [pair for pair in combinations(range(len(lineages)), 2) if rng.random() < keep]
+    shared = [len(commonprefix([lineages[a], lineages[b]])) for a, b in pairs]
+    values = np.clip([1 - 0.7 ** (depth + 1) + rng.gauss(0, noise) for depth in shared], 0, 1)
+    graph = Graph.of(len(lineages), [(*np.array(pairs, int).reshape(-1, 2).T, values)])
+    return Similarity(graph, graph)
+
+
+def lineages_of(tree):
+    rows = tree.lineages()
+    return [tuple(dict.fromkeys(rows[node].tolist())) if node >= 0 else () for node in tree.entities]
+
+
+def entities(lineages):
+    return {frozenset(r for r, other in enumerate(lineages) if other == own) for own in lineages if own}
+
+
+def same_tree(first, second):
+    return clades(first) == clades(second) and entities(first) == entities(second)
+
+
+def every_tree(records):
+    """Every tree of entities and types over a few records, as a map from record to lineage."""
+    yield dict.fromkeys(records, (f"e{records[0]}",))
+    for parts in _partitions(records):
+        if len(parts) > 1:
+            for subtrees in product(*map(every_tree, parts)):
+                yield {r: (f"t{records}", *lineage) for subtree in subtrees for r, lineage in subtree.items()}
+
+
+def _partitions(records):
+    if not records:
+        yield []
+        return
+    for rest in _partitions(records[1:]):
+        yield [records[:1], *rest]
+        for index, part in enumerate(rest):
+            yield [*rest[:index], records[:1] + part, *rest[index + 1 :]]
+
+
+def questions_about(count):
+    return [*combinations(range(count), 2), *combinations(range(count), 3)]

@@ -39,9 +39,9 @@ class Interview:
         return len(self._asked) + len(self.put_off)
 
     def known(self, question: Question) -> int | None:
-        """The reply that is on file, if any. An answer outranks a vote."""
-        reply = self.answers.replies.get(question)
-        return self.votes.replies.get(question) if reply is None else reply
+        """The reply on file, if any. A noisy oracle's own comes first, so that its votes replay unchanged."""
+        reply = self.journal.replies.get(question)
+        return self.answers.replies.get(question) if reply is None and self.noisy else reply
 
     def ask(self, question: Question) -> int:
         """The reply on file, or else the oracle's; UNSURE if that puts it off. Raises `Stop` and `Undo`."""

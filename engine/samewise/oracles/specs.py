@@ -12,6 +12,8 @@ from samewise.tables import Source
 
 Spec = str | Callable[..., object] | Oracle
 FORMS = "prompt, sheet:FILE.csv, truth:FILE, truth:FILE:ERROR_RATE, learned or module:function"
+MOST_LESSONS = 999
+"""The answers that the learned oracle takes from its teacher."""
 
 
 class Function(Oracle):
@@ -43,6 +45,12 @@ def open_oracle(spec: Spec, records: Records, *, noisy: bool = False) -> Oracle:
         oracle = Function(oracle, records)
     oracle.noisy = oracle.noisy or noisy
     return oracle
+
+
+def teacher_of(spec: Spec | None) -> str | None:
+    """If the oracle is `learned`, the one that it learns from."""
+    kind, _, teacher = spec.partition(":") if isinstance(spec, str) else ("", "", "")
+    return (teacher or "prompt") if kind == "learned" else None
 
 
 def simulate(truth: Source, records: Records, error_rate: float = 0.0) -> Oracle:

@@ -26,17 +26,9 @@ class Tree:
     entities: Ints
 
     @staticmethod
-    def of_paths(paths: Sequence[Path], entities: Ints) -> "Tree":
-        """From the types of each entity, and the entity of each record."""
-        parents = [-1]
-        types: dict[Path, int] = {(): 0}
-        for path in dict.fromkeys(paths):
-            for depth in range(1, len(path) + 1):
-                if path[:depth] not in types:
-                    types[path[:depth]] = len(parents)
-                    parents.append(types[path[: depth - 1]])
-        placed = np.where(entities >= 0, entities + len(parents), -1)
-        return Tree(np.array(parents + [types[path] for path in paths]), placed)
+    def flat(count: int) -> "Tree":
+        """Each record an entity of its own, directly under the root."""
+        return Tree(np.append(-1, np.zeros(count, np.int64)), np.arange(1, count + 1))
 
     def ancestors(self, nodes: Ints) -> Ints:
         """One row per node: itself, its parent and so on, padded with -1."""
@@ -45,6 +37,12 @@ class Tree:
         while (step := above[columns[-1]]).max(initial=-1) >= 0:
             columns.append(step)
         return np.stack(columns, axis=1)
+
+    def lineages(self) -> Ints:
+        """One row per node: its ancestors from the root down, and then itself in every further column."""
+        ups = self.ancestors(np.arange(len(self.parents)))
+        steps = (ups >= 0).sum(axis=1, keepdims=True) - 1 - np.arange(ups.shape[1])
+        return np.take_along_axis(ups, np.maximum(steps, 0), axis=1)
 
     def members(self) -> csr_array:
         """Nodes by records."""
@@ -67,6 +65,34 @@ class Tree:
         return Tree(numbers[parents[:-1][kept]], numbers[entities])
 
 
+@dataclass(frozen=True)
+class Labelling:
+    """A tree as a file holds it: each record's entity or -1, and each entity's name and types."""
+
+    entities: Ints
+    names: Sequence[str]
+    paths: Sequence[Path]
+
+    def tree(self) -> Tree:
+        parents = [-1]
+        types: dict[Path, int] = {(): 0}
+        for path in dict.fromkeys(self.paths):
+            for depth in range(1, len(path) + 1):
+                if path[:depth] not in types:
+                    types[path[:depth]] = len(parents)
+                    parents.append(types[path[: depth - 1]])
+        placed = np.where(self.entities >= 0, self.entities + len(parents), -1)
+        return Tree(np.array(parents + [types[path] for path in self.paths]), placed)
+
+
+def first_of(labels: Ints, count: int) -> Ints:
+    """The first record with each of `count` labels, and one more entry that gives -1 for the label -1."""
+    firsts = np.full(count + 1, -1)
+    firsts[labels[::-1]] = np.arange(len(labels))[::-1]
+    firsts[-1] = -1
+    return firsts
+
+
 def score_trees(output: Tree, truth: Tree) -> dict[str, float]:
     """The F-score over t-ancestor relationships, and node F1, on the records that the truth labels."""
     labelled = truth.entities >= 0
@@ -80,28 +106,27 @@ def score_hierarchy(hierarchy: Source, truth: Source) -> dict[str, float]:
     """Score one file of ids, entities and paths against another."""
     with connect() as db:
         labels = load_labels(db, "truth", truth)
-        return score_trees(
-            Tree.of_paths(*_paths(db, hierarchy, labels)), Tree.of_paths(*_paths(db, truth, labels))
-        )
+        return score_trees(_labelling(db, hierarchy, labels).tree(), _labelling(db, truth, labels).tree())
 
 
 def has_paths(source: Source) -> bool:
     return header_among(header_of(source), ["path"]) is not None
 
 
-def read_paths(source: Source, ids: Sequence[str], *, whole: bool = False) -> tuple[list[Path], Ints]:
-    """Each entity's types, and the entity of each id or -1. If `whole`, the file may name no other id."""
+def read_labelling(source: Source, ids: Sequence[str], *, whole: bool = False) -> Labelling:
+    """What a file says of the records with these ids. If `whole`, it may name no others."""
     import pyarrow as pa
 
     with connect() as db:
         load_table(db, "records", pa.table({"id": strings_of(ids)}), ["id"])
-        return _paths(db, source, Listing(db, "records", "the data"), whole)
+        return _labelling(db, source, Listing(db, "records", "the data"), whole)
 
 
 def read_lineages(source: Source, ids: Sequence[str]) -> list[tuple[object, ...]]:
     """For each id its types and then its entity, or nothing if it is unlabelled. Paths are optional."""
     if has_paths(source):
-        paths, entities = read_paths(source, ids)
+        labels = read_labelling(source, ids)
+        entities, paths = labels.entities, labels.paths
     else:
         entities = read_truth(source, ids)
         paths = [()] * (int(entities.max()) + 1)
@@ -113,7 +138,7 @@ def split_path(text: str | None) -> Path:
     return tuple(name.strip() for name in (text or "").split("/") if name.strip())
 
 
-def _paths(db: Connection, source: Source, records: Listing, whole: bool = False) -> tuple[list[Path], Ints]:
+def _labelling(db: Connection, source: Source, records: Listing, whole: bool = False) -> Labelling:
     listed = load_labels(db, "listed", source)
     load_table(db, "paths", source, ["path"])
     positions, numbers = positions_shared(listed, records), listed.numbered("label")
@@ -122,13 +147,13 @@ def _paths(db: Connection, source: Source, records: Listing, whole: bool = False
         name, row = db.execute(stranger, [int(np.argmax(positions < 0))]).fetchall()[0]
         raise InputError(f"{listed.origin}, row {row}: no record has the id {name!r}.")
     rows = db.execute(
-        """SELECT number, path, min(_row) FROM listed JOIN listed_label ON label = value
+        """SELECT number, path, min(_row), label FROM listed JOIN listed_label ON label = value
         LEFT JOIN paths USING (_row) GROUP BY ALL ORDER BY 1, 3"""
     ).fetchall()
     parsed = {text: split_path(text) for text in {row[1] for row in rows}}
     paths: list[Path] = []
     first = 0
-    for number, text, row in rows:
+    for number, text, row, _ in rows:
         if number == len(paths):
             paths.append(parsed[text])
             first = row
@@ -136,7 +161,7 @@ def _paths(db: Connection, source: Source, records: Listing, whole: bool = False
             raise InputError(f"{listed.origin}: rows {first} and {row} give one entity two paths.")
     entities = np.full(len(records), -1, np.int64)
     entities[positions[positions >= 0]] = numbers[positions >= 0]
-    return paths, entities
+    return Labelling(entities, list(dict.fromkeys(row[3] for row in rows)), paths)
 
 
 def _pair_weight(first: Tree, second: Tree) -> float:

@@ -1,0 +1,1 @@
+"""Trees of records, entities and types: grown by asking an oracle, and completed by rules."""
