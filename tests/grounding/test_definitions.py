@@ -72,8 +72,8 @@ CASES = {
     "define Out(R, T) := Word(R, W) & T in split(W, ' ') & length(T) = 1": lambda word, amount: crisp(
         (r, t) for r in word for t in word[r].split(" ") if len(t) == 1
     ),
-    "define Big(R) := Amount(R, N) & N >= 0 value N / 5\ndefine Out(R) := Word(R, _) & !Big(R)": lambda word, amount: {
-        (r,): 1 - max(amount.get(r, 0), 0) / 5 for r in word
+    "define B(R) := Amount(R, N) value abs(N) / 5 define Out(R) := Word(R, _) & !B(R)": lambda word, amount: {
+        (r,): 1 - abs(amount.get(r, 0)) / 5 for r in word
     },
 }
 

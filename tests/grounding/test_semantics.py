@@ -11,7 +11,7 @@ import oracle
 import samewise
 from samewise.errors import ConflictError
 from samewise.evidence.catalog import SIGNATURES
-from samewise.grounding import Grounding, clauses
+from samewise.grounding import Grounding, clauses, search
 from samewise.language import parse_model
 from samewise.pipeline import prepared
 from samewise.solvers import FullProgram, solve
@@ -112,11 +112,12 @@ def model(*parts):
     return parse_model("\n".join([HEAD, *parts]), "random.rules", SIGNATURES)
 
 
-@pytest.fixture
-def always_lazy(monkeypatch):
+@pytest.fixture(params=["in SQL", "in a pool"])
+def always_lazy(monkeypatch, request):
     monkeypatch.setattr(clauses, "CHEAP_ROWS", 0)
     monkeypatch.setattr(clauses, "CHEAP_GROWTH", 0)
-    monkeypatch.setattr(clauses, "MOSTLY_VIOLATED", np.inf)
+    monkeypatch.setattr(search, "DENSE", np.inf if request.param == "in SQL" else -1)
+    monkeypatch.setattr(search, "MOSTLY_VIOLATED", np.inf)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -136,7 +137,8 @@ def test_lazy_full_and_uncontracted_programs_share_an_optimum(seed, merged, alwa
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_pair_that_a_hard_rule_forbids_counts_as_zero_in_transitivity(seed, always_lazy):
+def test_a_pair_that_a_hard_rule_forbids_counts_as_zero_in_transitivity(seed, always_lazy, monkeypatch):
+    monkeypatch.setattr("samewise.grounding.forbidden.LISTED_PER_RECORD", seed % 2 * 20)
     world = World(seed, size=7)
     program = model(BASE, HARD[0], HARD[2])
     movie = dict(world.observed["In"].keys())

@@ -37,5 +37,6 @@ def demo(
     if out:
         print(f"\nThe sample and the clusters are in {out}. Try next:")
         print(
-            f"  samewise compare imdb-local imdb-collective --data {out} --truth {out / 'truth.csv'} --out {out}-compared"
+            f"  samewise compare imdb-local imdb-collective --data {out} --truth {out / 'truth.csv'} "
+            f"--out {out}-compared"
         )
