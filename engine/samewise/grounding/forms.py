@@ -41,6 +41,11 @@ class Form:
     unequal: list[frozenset[str]] = field(default_factory=list)
     """Pairs of record variables that must differ."""
 
+    @property
+    def coefficients(self) -> list[float]:
+        """Each part's: the unknown atoms', then the observed values'."""
+        return [coefficient for _, coefficient in [*self.unknown, *self.observed]]
+
 
 def form_of(facts: Facts, rule: AnyRule, separate: bool) -> Form:
     """`separate` asks for the tests `R1 != R2` to be left out of the query."""

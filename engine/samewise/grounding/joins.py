@@ -116,6 +116,8 @@ class Join:
     """What an error should call it."""
     on_pairing: Callable[[Join, Factor, Factor], tuple[Factor, Factor]] | None = None
     """May replace the two factors whose join first brings the first two outputs together."""
+    told_by: Sequence[tuple[str, str]] = ()
+    """Variables, each with another that tells its value and so can take its place in a key."""
     _sizes: dict[tuple[Factor, Factor], float] = field(default_factory=dict)
 
     def plus(self, *steps: Step) -> Join:
@@ -236,7 +238,12 @@ class Join:
             wanted = self.needed(parts) | set(self.outputs)
             done = len(parts) == len(self.factors) + len(self.steps)
             outputs = self.outputs if done else tuple(name for name in query.bound if name in wanted)
-        key = {head.variables[i] for head in heads for i in head.rows.key}
+        proxies = {told: teller for told, teller in self.told_by if teller in outputs and told not in outputs}
+        key = {
+            proxies.get(name, name)
+            for head in heads
+            for name in map(head.variables.__getitem__, head.rows.key)
+        }
         grouped = not key <= set(outputs)
         counted = self.counted and (grouped or bool(query.counts) or outputs == self.outputs)
         sql = query.sql(outputs, grouped, counted)

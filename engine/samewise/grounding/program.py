@@ -80,6 +80,6 @@ class Grounding:
     def _more(self, values: Floats | None, margin: float) -> Terms:
         with self.facts.store.sharing():
             found = [Batch(c.rule, c.terms(values, margin)) for c in self._lazy]
-        self._lazy = [clause for clause in self._lazy if not clause.finished]
+        self._lazy = [clause for clause in self._lazy if not clause.search.finished]
         self.batches += [batch for batch in found if len(batch.terms)]
         return Terms.concatenate([batch.scaled() for batch in found])

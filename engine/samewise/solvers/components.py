@@ -46,7 +46,7 @@ def lay_out(program: Reduced, chosen: Bools) -> Layout:
 
 @kernel
 def join(starts: Ints, variables: Ints, joining: Bools, size: int) -> Ints:
-    """The first variable of each variable's component, under the `joining` rows. Needless ones are unmarked."""
+    """The first variable of each variable's component under the marked rows. Needless rows are unmarked."""
     roots = np.arange(size)
     for row in range(len(joining)):
         if not joining[row]:
