@@ -148,6 +148,16 @@ def test_a_pair_that_a_hard_rule_forbids_counts_as_zero_in_transitivity(seed, al
     assert solution.objective == pytest.approx(world.optimum(program, False, forbidden), rel=1e-3, abs=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rule_over_groups_counts_once_for_each_pair_of_groups(seed):
+    world = World(seed, size=8)
+    rules = "define Link(G, H) := paired(Same, G, H)\n3: Link(G, H) & G < H -> Same(G, H)"
+    with prepared(model(MERGE, rules), world.data) as facts:
+        terms = Grounding(facts).all_terms()
+    between = {frozenset(world.group[record] for record in pair) for pair in world.candidates}
+    assert terms.weights.tolist() == [3] * sum(len(groups) == 2 for groups in between)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_clusters_obey_every_hard_rule_or_none_could(seed):
     world = World(seed)

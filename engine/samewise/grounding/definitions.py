@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SUM = "sum(({0} * n)::DECIMAL(38, 12))::DOUBLE"
 AGGREGATES = {
     "count": "count(DISTINCT {0})::DOUBLE",
+    "rows": "count(*)::DOUBLE",
     "sum": SUM,
     "mean": f"{SUM} / sum(n)",
     "min": "min({0})",
@@ -38,16 +39,18 @@ def derive(facts: Facts, predicate: Derived) -> Rows:
 
 
 def _clause(facts: Facts, name: str, clause: Clause) -> Rows:
-    query = Query(facts, f"{clause.place}: the definition of {name}")
+    query = Query(facts, f"{clause.place}: the definition of {name}", clause.body)
     truths = query.truths(clause.body)
     head = [*clause.head, *([clause.value] if clause.value else [])]
     outputs = [query.variable(part.expression if isinstance(part, Aggregate) else part) for part in head]
-    functions = [part.function if isinstance(part, Aggregate) else None for part in head]
+    functions: list[str | None] = [part.function if isinstance(part, Aggregate) else None for part in head]
     if not any(functions):
         if truths and not clause.value:
             outputs.append(query.compute(f"least({', '.join(truths)})"))
         return query.join(outputs).run()
     rows = query.join(outputs, counted="sum" in functions or "mean" in functions).run()
+    if [function for function in functions if function] == ["count"]:
+        functions[functions.index("count")] = "rows"  # They are distinct already.
     chosen = [AGGREGATES[f].format(f"c{i}") if f else f"c{i}" for i, f in enumerate(functions)]
     return facts.store.create(
         f"SELECT {select_list(chosen)} FROM {rows} GROUP BY ALL HAVING count(*) > 0",

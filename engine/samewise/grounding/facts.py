@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,11 +13,21 @@ from samewise.arrays import Ints
 from samewise.database import Connection, quote_name, quote_text
 from samewise.errors import InputError
 from samewise.grounding.definitions import derive
+from samewise.grounding.origins import Origins
 from samewise.grounding.pairing import Candidates, candidates
 from samewise.grounding.store import Rows, Store, columns, select_list
 from samewise.grounding.symbols import Symbols
 from samewise.grounding.usage import stateful_predicates
-from samewise.language.syntax import Derived, Entity, Listed, Program, Table, Type
+from samewise.language.syntax import (
+    ArithmeticRule,
+    Derived,
+    Entity,
+    Listed,
+    LogicalRule,
+    Program,
+    Table,
+    Type,
+)
 
 TABLE_MARK = "\x1f"
 """Between a table's name and an id, where linked tables' ids could overlap."""
@@ -63,6 +74,7 @@ class Facts:
         self.program = program
         self.store = Store(db)
         self.symbols = Symbols(self.store)
+        self.origins = Origins(program)
         self.entities = [p for p in program.predicates.values() if isinstance(p, Entity)]
         self.groups: dict[str, Groups] = {}
         self.pass_number = 1
@@ -153,6 +165,15 @@ class Facts:
         for name in stateful_predicates(self.program):
             self._atoms.pop(name, None)
         self._soft.clear()
+
+    def with_pairs(self, entity: str, pairs: Ints, rules: Sequence[LogicalRule | ArithmeticRule]) -> Facts:
+        """The same facts with other rules, and with two rows of groups as an entity's candidates."""
+        other, stale = copy(self), stateful_predicates(self.program, ["paired"])
+        other.program = replace(self.program, rules=tuple(rules))
+        other._candidates = {**self._candidates, entity: Candidates(self.store.load(list(pairs)), [], 0)}
+        other._atoms = {name: rows for name, rows in self._atoms.items() if name not in stale}
+        other._soft = {}
+        return other
 
     def atoms(self, name: str) -> Rows:
         """An observed predicate's arguments, followed by a column of values unless all are 1."""

@@ -49,7 +49,7 @@ class Form:
 
 def form_of(facts: Facts, rule: AnyRule, separate: bool) -> Form:
     """`separate` asks for the tests `R1 != R2` to be left out of the query."""
-    form = Form(Query(facts, purpose(rule)), 1.0)
+    form = Form(Query(facts, purpose(rule), rule.violation if isinstance(rule, LogicalRule) else ()), 1.0)
     conditions: list[Condition] = []
     if isinstance(rule, LogicalRule):
         for condition in rule.violation:
@@ -68,8 +68,11 @@ def form_of(facts: Facts, rule: AnyRule, separate: bool) -> Form:
                 facts.is_soft(addend.atom.predicate, purpose(rule))
                 form.observed.append((form.query.variable(addend.atom), number(addend.coefficient)))
     if separate:
-        records = variables_of(
-            a for atom, _ in form.unknown if atom.predicate in facts.groups for a in atom.arguments
+        records = frozenset(
+            name
+            for atom, _ in form.unknown
+            for name in variables_of(atom.arguments)
+            if atom.predicate in facts.groups and atom.predicate not in form.query.origins[name]
         )
         form.unequal = separable(conditions, records)
     for condition in conditions:

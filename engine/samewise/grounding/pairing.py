@@ -98,7 +98,7 @@ def pair_query(
 
     Any `R1 != R2` of the head's records is left out, since it would keep both from being summed out.
     """
-    query, ends = Query(facts, purpose), variables_of(head)
+    query, ends = Query(facts, purpose, body), variables_of(head)
     truths = query.truths(c for c in body if not ends or unequal_variables(c) != ends)
     if truths and certain:
         query.test(f"least({', '.join(truths)}) = 1")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from samewise.grounding import builtins
 from samewise.grounding.joins import Apply, Compute, Factor, Join, Lookup, Step, Test, gives, renamed
+from samewise.grounding.origins import GIVEN
 from samewise.grounding.store import Rows, columns, select_list
 from samewise.language.syntax import (
     Atom,
@@ -56,7 +57,9 @@ MOST_SEPARATED = 4
 class Query:
     """A conjunction under construction. Pieces of SQL name its variables in braces."""
 
-    def __init__(self, facts: Facts, purpose: str) -> None:
+    def __init__(self, facts: Facts, purpose: str, conditions: Iterable[Condition] = ()) -> None:
+        """`conditions` are those that it will come to hold."""
+        self.origins = facts.origins.of(conditions)
         self.facts = facts
         self.purpose = purpose
         self.factors: list[Factor] = []
@@ -113,7 +116,8 @@ class Query:
                 self.unify(self.variable(left), self.variable(right))
             case Comparison(operator, left, right):
                 ordering_text = operator not in ("=", "!=") and type_of(left) is Type.TEXT
-                value = self._text if ordering_text else self.sql
+                given = all(isinstance(v, Variable) and GIVEN in self.origins[v.name] for v in (left, right))
+                value = self._text if ordering_text and not given else self.sql
                 self.test(f"{value(left)} {operator} {value(right)}")
             case Binding(variable, expression):
                 self.unify(variable.name, self.variable(expression))
@@ -185,11 +189,11 @@ class Query:
     def groups_of(self, atom: Atom) -> list[str]:
         """The variables for the groups of an entity atom's two records."""
         records, groups = [self.variable(a) for a in atom.arguments], self.facts.groups[atom.predicate]
-        if not groups.contracted:
-            return records
-        for record in records:
-            self.include(groups.members, record, f"{record}@{atom.predicate}")
-        return [f"{record}@{atom.predicate}" for record in records]
+        for i, record in enumerate(records):
+            if groups.contracted and atom.predicate not in self.origins[record]:
+                records[i] = f"{record}@{atom.predicate}"
+                self.include(groups.members, record, records[i])
+        return records
 
     def _literal(self, atom: Atom, negated: bool) -> str | None:
         atoms = self.facts.atoms(atom.predicate)

@@ -1,6 +1,6 @@
 """What the parts of a program use."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 
 from samewise.language.signatures import STATE
@@ -31,10 +31,10 @@ def cardinalities(node: object) -> set[str]:
     return {part.variable for part in walk(node) if isinstance(part, Cardinality)}
 
 
-def stateful_predicates(program: Program) -> set[str]:
+def stateful_predicates(program: Program, state: Iterable[str] = STATE) -> set[str]:
     """Those that read the current groups or pass, and so change between passes."""
     uses = {p.name: mentions(p) for p in program.predicates.values() if isinstance(p, Derived)}
-    found = set(STATE)
+    found = set(state)
     while more := {name for name, used in uses.items() if name not in found and used & found}:
         found |= more
     return found
