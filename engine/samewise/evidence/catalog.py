@@ -54,6 +54,7 @@ _MODULES: dict[str, dict[str, Signature]] = {
         ("natural_name", "given", "middle", "surname", "initials", "generation"), _TO_TEXT
     ),
     "name_levels": {"name_level": Signature((TEXT, TEXT), TEXT), "name_similarity": _COMPARISON},
+    "name_words": {"formal_names": Signature((TEXT,), TEXTS)},
     "name_keys": {"name_keys": Signature((TEXT,), TEXTS)},
     "name_blocking": {"similar_names": Signature((PREDICATE, TEXT, TEXT, SETTING), None, optional=1)},
     "frequencies": dict.fromkeys(("frequency", "ambiguity"), Signature((PREDICATE, TEXT, NUMBER), None)),

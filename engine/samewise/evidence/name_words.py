@@ -10,12 +10,16 @@ from rapidfuzz.distance import OSA, Prefix
 
 from samewise.arrays import Bools, Ints
 from samewise.evidence.columns import (
+    Lists,
     Strings,
+    Text,
     codes,
     in_slices,
     matching,
     objects,
     offsets_of,
+    per_string,
+    sets_of,
     spans,
     strings_of,
     to_numpy,
@@ -49,6 +53,18 @@ def _nicknames() -> tuple[Strings, Strings]:
     """Formal names, and beside each one of its nicknames."""
     pairs = [(name, nick) for name, nicks in NickNamer().nickname_lookup.items() for nick in sorted(nicks)]
     return strings_of(name for name, _ in pairs), strings_of(nick for _, nick in pairs)
+
+
+def formal_names(text: Text) -> Lists:
+    """The given names that a nickname may stand for."""
+    formal, nicks = _nicknames()
+
+    def of(strings: Strings) -> Lists:
+        listed = pc.is_in(nicks, value_set=strings)
+        rows = to_numpy(pc.index_in(nicks.filter(listed), value_set=strings))
+        return sets_of(rows, formal.filter(listed), len(strings))
+
+    return per_string(text, of)
 
 
 def sounds(words: Strings) -> Strings:
