@@ -33,7 +33,7 @@ def verdict(collective, *others, truth=TRUTH):
         (range(5), range(40), "Yes"),
         (range(40), range(5), "No"),
         (range(20), range(20, 42), "No clear difference"),
-        (range(20), range(21), "No clear difference"),
+        (range(20), range(29), "No clear difference"),
         (range(20), range(20), "No clear difference"),
     ],
 )

@@ -75,7 +75,7 @@ def test_only_the_namesakes_with_a_common_costar_are_relationally_ambiguous():
     ]
     entities = assess(credits).entities
     assert entities.inherent_precision.tolist() == [0, 0, 0]
-    assert (entities.relational_ambiguity > 0).tolist() == [True, True, False]
+    assert entities.relational_ambiguity.tolist() == [0.5, 0.5, 0]
 
 
 def brute_force(credits, distance, delta, least_share):
@@ -113,7 +113,7 @@ def brute_force(credits, distance, delta, least_share):
             return a[p]
         return a[p] + (1 - a[p]) * r[p] * min(1, sum(s * recall(q, level - 1) for q, s in shares[p].items()))
 
-    lures, anchors = Counter(), Counter()
+    lures = Counter()
     for w in {name for _, name, _ in credits if name}:
         with_w = {h for _, name, h in credits if name == w and h in small}
         beside = {(e, name, h) for e, name, h in labelled if h in with_w and name != w}
@@ -124,7 +124,8 @@ def brute_force(credits, distance, delta, least_share):
         }
         for tie in ties if len(with_w) <= delta else []:
             owners = {e for e, _ in tie}
-            (lures if len(owners) == 2 else anchors).update(dict.fromkeys(owners, 1 / log2(len(with_w))))
+            if len(owners) == 2:
+                lures.update(dict.fromkeys(owners, 1 / log2(len(with_w))))
 
     nan = float("nan")
     return {
@@ -136,7 +137,7 @@ def brute_force(credits, distance, delta, least_share):
         "inherent_precision": [
             mean([len(owners) == 1 for owners, near in pairs if near and e in owners], 1) for e in entities
         ],
-        "relational_ambiguity": [lures[e] / (lures[e] + anchors[e] or 1) for e in entities],
+        "relational_ambiguity": [lures[e] / (1 + lures[e]) for e in entities],
     }
 
 
@@ -192,7 +193,10 @@ def test_names_without_events_are_enough():
     ).entities.inherent_recall.tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("option", [{"delta": 1}, {"level": 0}, {"neighbour_share": 2}, {"distance": -1}])
+@pytest.mark.parametrize(
+    "option",
+    [{"delta": 1}, {"level": 0}, {"neighbour_share": 2}, {"distance": -1}, {"columns": {"nam": "title"}}],
+)
 def test_senseless_options_are_refused(option):
     with pytest.raises(InputError):
         assess([("A", "Ann", 1)], **option)

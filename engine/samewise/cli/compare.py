@@ -30,7 +30,7 @@ def compare(
     """Compare models with each other and with two baselines."""
     from samewise.jobs.compare import PAGE, compare
 
-    comparison = compare(models, data, truth, out, columns=headers(column), whole_entities=whole_entities)
+    comparison = compare([*models], data, truth, out, columns=headers(column), whole_entities=whole_entities)
     print_table(
         ["", *SHOWN, "hard entity F1", "seconds"],
         [

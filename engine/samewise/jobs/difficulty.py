@@ -16,7 +16,7 @@ from samewise.errors import InputError
 from samewise.progress import log
 from samewise.scoring.columns import Columns, as_table
 from samewise.scoring.difficulty import Difficulty, Parameters
-from samewise.scoring.references import load_references, main_table
+from samewise.scoring.references import checked_roles, load_references, main_table
 from samewise.scoring.truth import as_entities, load_truth
 from samewise.tables import Data, Source, output_folder, write_sheet
 
@@ -61,9 +61,9 @@ def difficulty(
         raise InputError(f"The level must be between 1 and {MOST_LEVELS}, but is {level}.")
     table = main_table(data)
     if out is None:
-        return _assess(table, truth, columns or {}, parameters, level)
+        return _assess(table, truth, checked_roles(columns), parameters, level)
     with output_folder(out, inputs=[table, truth]) as folder:
-        result = _assess(table, truth, columns or {}, parameters, level)
+        result = _assess(table, truth, checked_roles(columns), parameters, level)
         write_sheet(as_table(result.entity_columns), folder / "difficulty.csv")
         write_sheet(as_table(result.neighbour_columns), folder / "neighbours.csv")
         (folder / "difficulty.json").write_text(json.dumps(result.summary, indent=2) + "\n")
@@ -94,7 +94,7 @@ def _assess(
         )
     if crowded:
         log.warning(
-            f"{crowded:,} events have over {delta:,} entities (--delta), so they make no neighbours or ties."
+            f"{crowded:,} events have over {delta:,} entities (--delta), so they make no neighbours or lures."
         )
     summary = {
         **asdict(parameters),

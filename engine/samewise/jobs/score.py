@@ -13,7 +13,7 @@ from samewise.database import connect
 from samewise.scoring.columns import Columns, as_table
 from samewise.scoring.listings import cluster_of_each, count_missing, header_among, load_labels
 from samewise.scoring.quality import summarise, tally
-from samewise.scoring.references import load_references, main_table
+from samewise.scoring.references import checked_roles, load_references, main_table
 from samewise.scoring.truth import JudgedPairs, load_truth
 from samewise.tables import Data, Source, header_of, output_folder, write_sheet
 
@@ -49,9 +49,9 @@ def score(
     """
     table = None if data is None else main_table(data)
     if out is None:
-        return _score(clusters, truth, table, columns or {}, whole_entities)
+        return _score(clusters, truth, table, checked_roles(columns), whole_entities)
     with output_folder(out, inputs=[clusters, truth, *([] if table is None else [table])]) as folder:
-        scores = _score(clusters, truth, table, columns or {}, whole_entities)
+        scores = _score(clusters, truth, table, checked_roles(columns), whole_entities)
         (folder / "scores.json").write_text(json.dumps(scores.summary, indent=2) + "\n")
         if scores.columns:
             write_sheet(as_table(scores.columns), folder / "entity-scores.csv")

@@ -19,7 +19,7 @@ const counted = (pairs) => pairs.map(([text, times]) => element("span", "chip", 
 
 function mistake({ kind, ids, names, explanation }) {
   const record = (i) => [name(names[i]), element("small", "", ` #${ids[i]}`)];
-  const [verb, link] = kind === "split" ? ["Parts ", " from "] : ["Joins ", " with a stranger, "];
+  const [verb, link] = kind === "split" ? ["Separates ", " from "] : ["Joins ", " with a stranger, "];
   const pair = element("p", "", verb, ...record(0), link, ...record(1));
   return element("div", "mistake", pair, element("p", "explanation", explanation));
 }

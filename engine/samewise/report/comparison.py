@@ -11,7 +11,7 @@ from samewise.arrays import Bools, Floats
 from samewise.report import charts
 from samewise.scoring.bootstrap import CONFIDENCE, DRAWS
 from samewise.scoring.cases import Case
-from samewise.scoring.contest import Contest, wins
+from samewise.scoring.contest import FEWEST_DIFFERENCES, Contest, wins
 
 SHORTEST_TIME = 0.001
 
@@ -34,6 +34,7 @@ def render_comparison(contest: Contest, cases: Sequence[Case]) -> str:
             won=won,
             confidence=f"{CONFIDENCE:.0%}",
             draws=DRAWS,
+            fewest=FEWEST_DIFFERENCES,
             sides=[
                 _side(contest, "recall", inherent.level_one_recall, with_pairs),
                 _side(contest, "precision", inherent.inherent_precision, inherent.sizes > 0),

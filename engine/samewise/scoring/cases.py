@@ -97,9 +97,10 @@ class _Witness:
         for entity, (precision, recall, f1) in zip(entities.tolist(), scores.round(6).tolist(), strict=True):
             own = self.records.of(entity)
             mistakes = []
-            if result.tally.found_pairs[entity] < len(own) * (len(own) - 1) / 2:
-                apart = own[1:][(clusters[own[1:]] != clusters[own[0]]) | (clusters[own[1:]] < 0)]
-                mistakes.append(self._mistake("split", own[0], apart[0]))
+            pieces = np.where(clusters[own] < 0, -1 - own, clusters[own])
+            _, firsts, sizes = np.unique(pieces, return_index=True, return_counts=True)
+            if len(firsts) > 1:
+                mistakes.append(self._mistake("split", *own[firsts[np.lexsort((firsts, -sizes))[:2]]]))
             if result.tally.false_pairs[entity]:
                 mixed = np.concatenate([members.of(c) for c in np.unique(clusters[own]) if c >= 0])
                 strangers = mixed[self.truth[mixed] != entity]

@@ -12,6 +12,8 @@ from samewise.scoring.difficulty import Difficulty
 from samewise.scoring.quality import Tally, tally
 
 Kind = Literal["collective", "local", "baseline", "file"]
+FEWEST_DIFFERENCES = 10
+"""A bootstrap cannot be trusted on fewer entities that differ, so the interval is then stretched to zero."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Contest:
 
     def difference(self, measure: Measure, result: Result, other: Result) -> Difference:
         low, high = interval(result.draws[measure] - other.draws[measure])
+        if np.sum(result.tally.f1 != other.tally.f1) < FEWEST_DIFFERENCES:
+            low, high = min(low, 0.0), max(high, 0.0)
         return Difference(measure, result, other, result.score(measure) - other.score(measure), low, high)
 
     def against(self, measure: Measure, other: Result) -> list[Difference]:

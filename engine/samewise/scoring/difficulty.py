@@ -19,7 +19,7 @@ from samewise.scoring.quality import Tally, pairs_among, ratio, summarise
 from samewise.scoring.references import References
 
 WEIGHT_UNIT = 1 << 20
-"""Ties are weighed in whole multiples of 1 / WEIGHT_UNIT, so that their sum does not depend on its order."""
+"""Lures are weighed in whole multiples of 1 / WEIGHT_UNIT, so that their sum does not depend on its order."""
 
 
 @dataclass(frozen=True)
@@ -131,10 +131,10 @@ class Difficulty:
 
     @cached_property
     def relational_ambiguity(self) -> Floats:
-        """lures / (lures + anchors): the share of the evidence from co-stars that points to someone else.
+        """L / (1 + L), where L is the weight of the entity's lures.
 
-        A tie is two close names, in different events, beside one co-star name. It is an anchor if both are
-        the entity's, and a lure if one is. It weighs 1 / log2 of the number of the co-star name's events.
+        A lure is one of the entity's names and a close name of another entity, beside one co-star name in
+        different events. It weighs 1 / log2 of the number of that co-star name's events.
         """
         log.info("weighing relational ambiguity")
         references, delta = self.references, self.parameters.delta
@@ -151,13 +151,9 @@ class Difficulty:
         events, casts = group(references.name, event, name_count), group(event, role, self._event_count)
         spread = events.lengths
         weights = np.where((spread > 1) & (spread <= delta), WEIGHT_UNIT / np.log2(np.maximum(spread, 2)), 0)
-        ties = partial(
-            kernels.weigh_ties, events, casts, name_of, entity_of, self._close, weights.astype(np.int64)
-        )
-        totals = _summed(ties)
-        lures, anchors = np.pad(totals, ((0, self.count - len(totals)), (0, 0))).T
-        self.raw = lures / WEIGHT_UNIT, anchors / WEIGHT_UNIT
-        return ratio(lures, lures + anchors, empty=0)
+        graph = events, casts, name_of, entity_of, self._close
+        lures = _summed(partial(kernels.weigh_lures, *graph, weights.astype(np.int64)))
+        return np.pad(lures / (WEIGHT_UNIT + lures), (0, self.count - len(lures)))
 
     @cached_property
     def events(self) -> Lists:
@@ -186,7 +182,7 @@ class Difficulty:
 
     @cached_property
     def crowded(self) -> Bools:
-        """The events with more than Δ entities, which make no neighbours and no ties."""
+        """The events with more than Δ entities, which make no neighbours and no lures."""
         return np.bincount(self.events.items, minlength=self._event_count) > self.parameters.delta
 
     @cached_property

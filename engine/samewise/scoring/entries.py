@@ -1,8 +1,7 @@
 """What can be compared: models, which are run, and clusters that some tool has made already."""
 
 import json
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 
 from samewise.errors import InputError
@@ -11,7 +10,7 @@ from samewise.scoring.baselines import BASELINES
 from samewise.tables import Source
 from samewise.tables.sources import FORMATS, path_of, split_name
 
-Contenders = Sequence[Source] | Mapping[str, Source]
+Contenders = Source | list[Source] | tuple[Source, ...] | Mapping[str, Source]
 MOST_CONTENDERS = 8
 
 
@@ -20,7 +19,7 @@ def named(contenders: Contenders) -> dict[str, Source]:
     if isinstance(contenders, Mapping):
         given = list(contenders.items())
     else:
-        listed = [contenders] if isinstance(contenders, str | os.PathLike) else contenders
+        listed = contenders if isinstance(contenders, list | tuple) else [contenders]
         given = [_name(source) for source in listed]
     if not 1 <= len(given) <= MOST_CONTENDERS:
         raise InputError(f"Compare from 1 to {MOST_CONTENDERS} models or cluster files, not {len(given)}.")

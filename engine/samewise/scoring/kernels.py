@@ -103,7 +103,7 @@ def visit_neighbours(
 
 
 @kernel
-def weigh_ties(
+def weigh_lures(
     events: Lists,
     casts: Lists,
     name_of: Ints,
@@ -113,12 +113,12 @@ def weigh_ties(
     part: int,
     parts: int,
 ) -> Ints:
-    """Each entity's lures (column 0) and anchors (column 1), found one co-star name at a time.
+    """The weight of each entity's lures, found one co-star name at a time.
 
     A role is an entity under one of its names. `events` lists each name's events, `casts` each event's roles,
-    and `weights` says what a tie through each name is worth.
+    and `weights` says what a lure through each name is worth.
     """
-    totals = np.zeros((entity_of.max() + 1, 2), np.int64)
+    totals = np.zeros(entity_of.max() + 1, np.int64)
     unseen, several = -1, -2
     seen_in = np.full(len(name_of), unseen, np.int32)
     roles, next_namesake = np.zeros(len(name_of), np.int32), np.zeros(len(name_of), np.int32)
@@ -138,15 +138,13 @@ def weigh_ties(
         for i in range(count):
             role = roles[i]
             e, u = entity_of[role], name_of[role]
-            if seen_in[role] == several:
-                totals[e, 1] += weights[w]
             for k in range(close.starts[u] - 1, close.starts[u + 1]):
                 j = next_namesake[i] if k < close.starts[u] else first_namesake[close.items[k]]
                 while j >= 0:
-                    if seen_in[role] == several or seen_in[role] != seen_in[roles[j]]:
-                        rival = entity_of[roles[j]]
-                        totals[e, int(rival == e)] += weights[w]
-                        totals[rival, 0] += weights[w] * (rival != e)
+                    rival = entity_of[roles[j]]
+                    if rival != e and (seen_in[role] == several or seen_in[role] != seen_in[roles[j]]):
+                        totals[e] += weights[w]
+                        totals[rival] += weights[w]
                     j = next_namesake[j]
         for role in roles[:count]:
             seen_in[role], first_namesake[name_of[role]] = unseen, -1

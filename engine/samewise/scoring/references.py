@@ -12,6 +12,8 @@ from samewise.errors import InputError
 from samewise.scoring.listings import Listing, header_among
 from samewise.tables import Data, Source, find_tables, header_of, load_table
 
+ROLES = ("ref_id", "record_id", "name", "event_id")
+
 
 @dataclass(frozen=True)
 class References:
@@ -39,6 +41,14 @@ def main_table(data: Data) -> Source:
     return find_tables(data, ["references"])["references"]
 
 
+def checked_roles(columns: Mapping[str, str] | None) -> Mapping[str, str]:
+    """The `--column` choices of a command that runs no model, so that no other role can be meant."""
+    for role in columns or {}:
+        if role not in ROLES:
+            raise InputError(f"--column has no role {role}. The roles are: {', '.join(ROLES)}.")
+    return columns or {}
+
+
 def load_references(db: Connection, source: Source, columns: Mapping[str, str]) -> tuple[Listing, References]:
     """Read the names and events. The id is `ref_id`, `record_id`, `id` or else the first column."""
     header = header_of(source)
@@ -48,10 +58,10 @@ def load_references(db: Connection, source: Source, columns: Mapping[str, str]) 
     headers = {role: columns[role] for role in ("name", "event_id") if role in columns} | {
         "id": named or header[0]
     }
-    loaded = load_table(db, "data", source, ["id", "name"], ["event_id"], unique="id", headers=headers)
-    records = Listing(db, "data", loaded.origin)
+    loaded = load_table(db, "records", source, ["id", "name"], ["event_id"], unique="id", headers=headers)
+    records = Listing(db, "records", loaded.origin)
     name, event = records.numbered("name"), records.numbered("event_id")
     names = records.values("name")
     for column in ("name", "event_id"):
-        db.execute(f"DROP TABLE data_{column}; ALTER TABLE data DROP {column}")
+        db.execute(f"DROP TABLE records_{column}; ALTER TABLE records DROP {column}")
     return records, References(name, event, names)
