@@ -41,6 +41,7 @@ MODELS = {
         merge Name(A, N) & Name(B, N) -> Same(A, B)
         Same(A, B) & Same(B, C) -> Same(A, C) .
         1: Team(A, T) & Team(B, T) -> !Same(A, B)
+        0.4: Name(A, N) -> Same(A, B)
     """,
     "unknown": """
         unknown Joins over Option

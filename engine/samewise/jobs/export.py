@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from samewise.grounding import Facts, Grounding
+from samewise.grounding import Facts
 from samewise.inputs import sources_of
-from samewise.pipeline import Model, prepared, program_of
+from samewise.pipeline import Model, grounded, prepared, program_of
 from samewise.progress import log
 from samewise.psl.files import plain_atoms
 from samewise.psl.lowering import Lowering
@@ -44,7 +44,7 @@ def export(
     program = program_of(model)
     sources = sources_of(program, data)
     with output_folder(out, sources.values()) as folder, prepared(program, sources, columns) as facts:
-        lowering = Lowering(Grounding(facts), folder)
+        lowering = Lowering(grounded(facts), folder)
         lowering.add_constant()
         lowering.files.finish({})
         _write_groups(facts, folder)

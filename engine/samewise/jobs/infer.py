@@ -22,11 +22,9 @@ from samewise.psl.evaluation import evaluate, evaluator_name
 from samewise.psl.options import OUTPUT_FOLDER
 from samewise.psl.phases import facts_of, grounding_of, program_of
 from samewise.psl.results import result_file, write_results
+from samewise.runs.folder import FORMAT
 from samewise.solvers import TOLERANCE
 from samewise.tables import output_folder
-
-FORMAT = 1
-"""The version of run.json's layout."""
 
 AnyPath = str | PathLike[str]
 

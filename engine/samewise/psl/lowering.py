@@ -12,6 +12,7 @@ import numpy as np
 
 from samewise.errors import ConflictError
 from samewise.grounding import Grounding
+from samewise.grounding.assembly import ROUNDING
 from samewise.grounding.clauses import Clause
 from samewise.grounding.forms import AnyRule, has_sums
 from samewise.grounding.program import Batch
@@ -33,8 +34,8 @@ from samewise.language.syntax import (
 from samewise.progress import log
 from samewise.psl.files import PslFiles, plain_atoms
 from samewise.psl.readable import guarded, obstacle, target_signs
-from samewise.psl.shapes import DIGITS, Shape, narrowed, shapes, tidied
-from samewise.solvers.terms import EQUAL, SQUARED, Terms
+from samewise.psl.shapes import DIGITS, Shape, cost_terms, narrowed, separated, shapes
+from samewise.solvers.terms import EQUAL, LINEAR, SQUARED, Terms
 
 _NOWHERE = Place("", 0, 0, "")
 
@@ -69,13 +70,19 @@ class Lowering:
         self._size = self.unknowns.count
         self._guards: dict[str, str] = {}
         self._shapes = 0
-        self._rounded: list[str] = []
+        self._rounded = False
+        self._costs = np.zeros(self.unknowns.count)
         self._parts = self.files.new_name("Part")
 
         in_readable: set[str] = set()
         for rule in self.facts.program.rules:
             if (not rule.weight or rule.weight.scale) and target_signs(grounding, rule):
                 in_readable |= self._add_rule(rule)
+        costs, constant = cost_terms(self._costs)
+        self._constant += constant
+        if len(costs):
+            self.files.comment("Each target's cost, added up over the affine terms of the rules above.")
+            self._add_terms(costs)
         for targets in self.targets:
             self._add_unknown(targets, both_ways=targets.name in in_readable)
         for name in sorted(in_readable - self.unknowns.variables.keys()):
@@ -84,7 +91,9 @@ class Lowering:
             parts = f"SELECT range::VARCHAR, 0 FROM range({self.unknowns.count}, {self._size})"
             self.files.add_atoms(self._parts, 1, "targets", parts)
         if self._rounded:
-            log.warning(f"For PSL, weights are rounded to {DIGITS} digits in: {', '.join(self._rounded)}.")
+            log.warning(
+                f"PSL needs a rule for each weight, so computed weights are rounded to {DIGITS} digits."
+            )
 
     def add_constant(self) -> None:
         """Make the written objective equal the program's, and not only its optimum."""
@@ -93,8 +102,13 @@ class Lowering:
         name = self.files.new_name("Offset")
         self.files.add_atoms(name, 1, "targets", "SELECT 'objective', 1")
         self.files.comment("A constant, which makes the objective that of the original model.")
-        weight = Weight(self._constant, None, (0, 0))
-        self.files.add_rule(LogicalRule("", "", _NOWHERE, weight, False, (Literal(_atom(name, ["X"])),)))
+        atom = _atom(name, "X")
+        if self._constant > 0:  # A weight this large would shrink all others, so the distance carries it.
+            usual = max([1.0, *self.files.weights])
+            self.files.add_rule(_relation([(1.0, atom)], self._constant / usual, LINEAR, usual))
+        else:
+            reward = Weight(self._constant, None, (0, 0))
+            self.files.add_rule(LogicalRule("", "", _NOWHERE, reward, False, (Literal(atom),)))
 
     def _plain(self, name: str, rows: Rows | None = None) -> str:
         arity = len(self.facts.program.predicates[name].types)
@@ -104,7 +118,9 @@ class Lowering:
         """Returns the predicates that the rule names, if it stays readable."""
         if reason := obstacle(self.grounding, rule):
             self.grounded[rule.name] = reason
-            self._add_terms(rule, self._terms_of(rule), f"{rule.text}\nAs ground terms, since {reason}:")
+            self._add_ground_rule(
+                rule, self._terms_of(rule), f"{rule.text}\nWritten as ground terms, since {reason}."
+            )
             return set()
         self.files.comment(rule.name)
         wide = has_sums(rule) or len(target_signs(self.grounding, rule)) > 2
@@ -115,7 +131,9 @@ class Lowering:
             if joins := clause.joins[1:]:
                 clause.joins = joins
                 terms = Batch(rule, clause.terms()).scaled()
-                self._add_terms(rule, terms, "The same, where a hard rule keeps the head's records apart:")
+                self._add_ground_rule(
+                    rule, terms, "The same, where a hard rule keeps the head's records apart."
+                )
         return mentions(rule)
 
     def _terms_of(self, rule: AnyRule) -> Terms:
@@ -156,22 +174,25 @@ class Lowering:
                 self._guards[name], arity, "observations", f"SELECT {arguments}, 1 FROM ({atoms})"
             )
 
-    def _add_terms(self, rule: AnyRule, terms: Terms, comment: str) -> None:
-        if not len(terms):
-            return
-        terms, constant = tidied(terms, self._size)
-        fixed = terms.take(np.flatnonzero(np.diff(terms.starts) == 0))
-        if fixed.max_violation(np.empty(0)) > 1e-9:
+    def _add_ground_rule(self, rule: AnyRule, terms: Terms, comment: str) -> None:
+        hinges, costs, constant = separated(terms, self.unknowns.count)
+        if hinges.take(np.flatnonzero(np.diff(hinges.starts) == 0)).max_violation(np.empty(0)) > ROUNDING:
             raise ConflictError(f"The data alone breaks a hard rule.\n  {rule.place}: {rule.text}")
+        self._costs += costs
         self._constant += constant
+        if len(terms):
+            self.files.comment(
+                comment + "\nIts affine terms are in the costs below." * (len(hinges) < len(terms))
+            )
+            self._add_terms(hinges)
+
+    def _add_terms(self, terms: Terms) -> None:
         terms, self._size = narrowed(terms, self._size)
         parts = f"SELECT range::VARCHAR AS c0, range AS c1 FROM range({self.unknowns.count}, {self._size})"
         targets = [*self.targets, Targets(self._parts, 1, self.unknowns.count, parts)]
-        self.files.comment(comment)
         for shape in shapes(terms, np.array([one.first for one in targets])):
             self._add_shape(shape, [targets[i] for i in shape.predicates])
-            if shape.rounded and rule.name not in self._rounded:
-                self._rounded.append(rule.name)
+            self._rounded |= shape.rounded
 
     def _add_shape(self, shape: Shape, places: Sequence[Targets]) -> None:
         """The guard's arguments are a weight's number, a term's number, and the term's atoms' arguments.

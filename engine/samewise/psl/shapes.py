@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.arrays import Floats, Ints
-from samewise.solvers.terms import EQUAL, SQUARED, Terms
+from samewise.grounding.assembly import ROUNDING
+from samewise.solvers.terms import EQUAL, LINEAR, SQUARED, Terms
 
 WIDEST = 16
 """The most targets in one rule. PSL's database joins only so many tables."""
@@ -29,25 +30,26 @@ class Shape:
     rounded: bool = False
 
 
-def tidied(terms: Terms, size: int) -> tuple[Terms, float]:
-    """Terms with distinct variables and positive weights, and the constant by which they cost less.
-
-    A term with a negative weight is affine, so it equals its mirror image plus a constant.
-    """
+def separated(terms: Terms, size: int) -> tuple[Terms, Floats, float]:
+    """The hinges, each naming a variable once; and the affine terms' sum, as costs and a constant."""
     matrix = terms.matrix(size)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     terms = replace(terms, starts=matrix.indptr, variables=matrix.indices, coefficients=matrix.data)
-    rewards = (terms.kinds <= SQUARED) & (terms.weights < 0)
-    rise = terms.row_sums(np.maximum(terms.coefficients, 0))
-    constant = float((terms.weights * (terms.offsets + rise))[rewards].sum())
-    terms = replace(
-        terms,
-        coefficients=terms.coefficients * np.repeat(np.where(rewards, -1, 1), np.diff(terms.starts)),
-        offsets=np.where(rewards, rise, terms.offsets),
-        weights=np.abs(terms.weights),
+    lowest = terms.offsets + terms.row_sums(np.minimum(terms.coefficients, 0))
+    affine = (terms.kinds == LINEAR) & (lowest > -ROUNDING)
+    weights = np.where(affine, terms.weights, 0)
+    return terms.take(np.flatnonzero(~affine)), weights @ matrix, float(weights @ terms.offsets)
+
+
+def cost_terms(costs: Floats) -> tuple[Terms, float]:
+    """The costs as terms of positive weight, and a constant: a reward c·z is |c|·(1 - z) + c."""
+    variables = np.flatnonzero(np.abs(costs) > ROUNDING)
+    c, count = costs[variables], len(variables)
+    terms = Terms(
+        np.arange(count + 1), variables, np.sign(c), 1.0 * (c < 0), np.abs(c), np.full(count, LINEAR)
     )
-    return terms, constant
+    return terms, float(c[c < 0].sum())
 
 
 def narrowed(terms: Terms, size: int) -> tuple[Terms, int]:
