@@ -23,8 +23,13 @@ from samewise.solvers.terms import Terms
 
 CHEAP_ROWS = 200_000
 CHEAP_GROWTH = 2
-"""A join is made outright if it is within CHEAP_ROWS, or this many times the rule's largest table."""
+"""A join is made outright if it is within CHEAP_ROWS, or this many times the largest table then left."""
 SAMPLE_ROWS = 2_000_000
+
+
+def _advance_cheaply(join: Join) -> float:
+    join.advance(CHEAP_ROWS)
+    return join.advance(max(CHEAP_ROWS, CHEAP_GROWTH * max(factor.rows.size for factor in join.factors)))
 
 
 class Clause:
@@ -35,10 +40,8 @@ class Clause:
         contracted = any(groups.contracted for groups in self.facts.groups.values())
         self.form = form = form_of(self.facts, rule, separate=contracted)
         self.joins = self._joins()
-        largest = max((factor.rows.size for _, join in self.joins for factor in join.factors), default=0)
         lazy = len(form.unknown) > 1 and not is_equality(rule)
-        budget = max(CHEAP_ROWS, CHEAP_GROWTH * largest) if lazy else math.inf
-        self.waiting = max(join.advance(budget) for _, join in self.joins)
+        self.waiting = max(_advance_cheaply(join) if lazy else join.advance() for _, join in self.joins)
         """The size of the join that was put off, or 0."""
         for _, join in self.joins:
             self._check(join, drop_unlisted)
