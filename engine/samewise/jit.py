@@ -1,6 +1,7 @@
 """Compiled loops, and the threads that run them."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LOADING = threading.Lock()
+_KERNELS: list["_Kernel"] = []
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -23,31 +25,57 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     Kernels work on numbers and arrays of them, never on text. The cache watches the kernel's own file, so
     the kernels that it calls belong there too.
     """
-    return cast(Callable[P, R], _Kernel(function))
+    return cast(Callable[P, R], _Kernel(function, allocates=True))
+
+
+def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that makes and returns no array. It need count no references, so calling it is nearly free."""
+    return cast(Callable[P, R], _Kernel(function, allocates=False))
+
+
+def warm_up() -> None:
+    """Load Numba and the imported kernels on another core, from the cache only, while this one reads data."""
+    if "numba" not in sys.modules and thread_count() > 1:
+        threading.Thread(target=lambda: [each.load() for each in _KERNELS]).start()
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        self.function, self.allocates = function, allocates
         update_wrapper(self, function)
+        _KERNELS.append(self)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.compiled(*arguments, **keywords)
 
+    def load(self) -> None:
+        disk = self.compiled._cache
+        for signature, machine, _ in disk._cache_file._load_index() if disk.cache_path else ():
+            if machine == self.compiled.targetctx.codegen().magic_tuple():
+                self.compiled.compile(signature)
+
     @cached_property
     def compiled(self) -> Any:
         with _LOADING:
-            import numba
-
-            compiled = numba.njit(nogil=True, error_model="numpy")(self.function)
+            compiled = self._dispatcher()
             with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
                 compiled._cache = _quick_cache()(self.function)
             return vars(self).setdefault("compiled", compiled)
 
+    @cached_property
+    def inner(self) -> Any:
+        """For other kernels to call. It is cached as part of them, and needs no wrapper for Python."""
+        return self._dispatcher(no_cpython_wrapper=True)
+
     @property
     def _numba_type_(self) -> Any:
-        """What Numba sees when another kernel calls this one."""
-        return self.compiled._numba_type_
+        return self.inner._numba_type_
+
+    def _dispatcher(self, **options: bool) -> Any:
+        import numba
+
+        options |= {"nogil": True, "no_cfunc_wrapper": True, "_nrt": self.allocates}
+        return numba.njit(error_model="numpy", **options)(self.function)
 
 
 @cache

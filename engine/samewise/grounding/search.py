@@ -17,8 +17,8 @@ DENSE = 0.25
 """A search that cannot rule out all but this share of a join is about as slow as the whole join."""
 MOST_POOLED = 10_000_000
 """The largest join that is then made once and searched in memory."""
-MOSTLY_VIOLATED = 0.25
-"""Once this share of such a pool has been violated, the rest is given out too."""
+MOSTLY_VIOLATED = 0.4
+"""Where about half of such a pool is violated, the other half is likely next, and is given out too."""
 MOST_DRAWS = 30
 """So it is after this many searches, since a long chain of rules comes to be violated one link at a time."""
 

@@ -80,7 +80,7 @@ class Store:
         return self.db.execute(sql).fetchall()[0]
 
     def arrays(self, sql: str) -> list[np.ndarray]:
-        return [np.asarray(column) for column in self.db.execute(sql).fetchnumpy().values()]
+        return [np.asarray(column) for column in self.db.sql(sql).fetchnumpy().values()]
 
     def create(self, sql: str, width: int, counted: bool = False, key: Iterable[int] | None = None) -> Rows:
         """The result of a query over stored tables. The same query is run once."""

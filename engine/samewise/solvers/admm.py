@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.arrays import Bools, Floats, Ints
-from samewise.jit import kernel
+from samewise.jit import lean_kernel
 from samewise.progress import log
 from samewise.solvers.certificate import VIOLATION_PER_GAP, certify, farkas_ray
 from samewise.solvers.components import lay_out
@@ -78,7 +78,7 @@ def improve(
     return Outcome(iterations)
 
 
-@kernel
+@lean_kernel
 def _screen(program: Reduced, z: Floats, multipliers: Floats, wanted: Bools, working: Bools) -> None:
     """Every wanted row joins the working ones, unless it is slack or its full weight can go into the cost."""
     starts, variables, coefficients, offsets, above, below, squared, cost, _ = program

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.arrays import Bools, Floats, Ints
-from samewise.jit import kernel
+from samewise.jit import lean_kernel
 from samewise.solvers.reduced import Reduced
 
 VIOLATION_PER_GAP = 5
@@ -56,7 +56,7 @@ def _sums(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Flo
     return sums.T
 
 
-@kernel
+@lean_kernel
 def _add_up(
     program: Reduced, labels: Ints, z: Floats, multipliers: Floats, forces: Floats, sums: Floats
 ) -> None:
@@ -91,7 +91,7 @@ def _add_up(
             sums[label, FINEST] = max(sums[label, FINEST], 1 / (abs(c) + q))
 
 
-@kernel
+@lean_kernel
 def _cheapest(cost: float, curvature: float) -> float:
     """Where on [0, 1] cost·z + curvature·z²/2 is least."""
     return 0.0 if cost >= 0 else 1.0 if -cost >= curvature else -cost / curvature

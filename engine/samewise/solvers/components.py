@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.arrays import Bools, Ints
-from samewise.jit import kernel
+from samewise.jit import lean_kernel
 from samewise.solvers.reduced import Reduced
 
 
@@ -23,7 +23,8 @@ def components(program: Reduced, rows: Bools | None = None) -> Ints:
     """Each variable's component under these rows, or under all, numbered from 0."""
     size = len(program.cost)
     joining = np.ones(len(program.offsets), bool) if rows is None else rows.copy()
-    roots = join(program.starts, program.variables, joining, size)
+    roots = np.arange(size)
+    join(program.starts, program.variables, joining, roots)
     return (np.cumsum(roots == np.arange(size)) - 1)[roots]
 
 
@@ -44,10 +45,12 @@ def lay_out(program: Reduced, chosen: Bools) -> Layout:
     return Layout(copy, variables, rows, variable_edges, row_edges)
 
 
-@kernel
-def join(starts: Ints, variables: Ints, joining: Bools, size: int) -> Ints:
-    """The first variable of each variable's component under the marked rows. Needless rows are unmarked."""
-    roots = np.arange(size)
+@lean_kernel
+def join(starts: Ints, variables: Ints, joining: Bools, roots: Ints) -> None:
+    """Point each variable, which starts as its own root, to the first that the marked rows join it with.
+
+    The rows that stay marked are a spanning forest.
+    """
     for row in range(len(joining)):
         if not joining[row]:
             continue
@@ -61,29 +64,28 @@ def join(starts: Ints, variables: Ints, joining: Bools, size: int) -> Ints:
                 joining[row] = True
                 roots[max(root, other)] = min(root, other)
             root = other if root < 0 else min(root, other)
-    for variable in range(size):
+    for variable in range(len(roots)):
         roots[variable] = roots[roots[variable]]
-    return roots
 
 
-@kernel
 def _group(labels: Ints, count: int) -> tuple[Ints, Ints]:
     """The indexes in order of label, without those labelled -1, and where each label's begin."""
-    edges = np.zeros(count + 2, np.uint32)
-    for label in labels:
-        if label >= 0:
-            edges[label + 2] += 1
-    for label in range(count):
-        edges[label + 2] += edges[label + 1]
-    order = np.zeros(edges[-1], np.uint32)
+    edges = np.zeros(count + 1, np.uint32)
+    edges[1:] = np.cumsum(np.bincount(labels + 1, minlength=count + 1)[1:])
+    order = np.empty(edges[-1], np.uint32)
+    _place(labels, edges.copy(), order)
+    return order, edges
+
+
+@lean_kernel
+def _place(labels: Ints, ends: Ints, order: Ints) -> None:
     for index, label in enumerate(labels):
         if label >= 0:
-            order[edges[label + 1]] = index
-            edges[label + 1] += 1
-    return order, edges[:-1]
+            order[ends[label]] = index
+            ends[label] += 1
 
 
-@kernel
+@lean_kernel
 def _copy_rows(program: Reduced, rows: Ints, renumbered: Ints, copy: Reduced) -> None:
     end = 0
     for new, row in enumerate(rows):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samewise.arrays import Floats, Ints
-from samewise.jit import kernel
+from samewise.jit import lean_kernel
 from samewise.solvers.reduced import Reduced
 
 STRIDE = 16
@@ -39,7 +39,7 @@ RESIDUAL, AT_RESTART, LARGEST = range(3)
 """What a step reports: its squared length, that of the first since the restart, and its largest move."""
 
 
-@kernel
+@lean_kernel
 def step_rows(
     program: Reduced, z: Floats, dual: Side, span: Span, age: int, forces: Floats, moves: Floats
 ) -> None:
@@ -67,7 +67,7 @@ def step_rows(
     moves[RESIDUAL], moves[LARGEST] = residual, largest
 
 
-@kernel
+@lean_kernel
 def step_variables(
     program: Reduced, primal: Side, span: Span, age: int, forces: Floats, moves: Floats
 ) -> None:
@@ -92,7 +92,7 @@ def step_variables(
         moves[AT_RESTART] = moves[RESIDUAL]
 
 
-@kernel
+@lean_kernel
 def review(
     program: Reduced,
     primal: Side,
@@ -129,7 +129,7 @@ def review(
     return True
 
 
-@kernel
+@lean_kernel
 def _travel(side: Side, span: Span) -> float:
     total = 0.0
     for i in range(span[0], span[1]):
@@ -138,7 +138,7 @@ def _travel(side: Side, span: Span) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def _restart(program: Reduced, primal: Side, dual: Side, variables: Span, rows: Span, omega: float) -> None:
     """Each row's ρ follows its own multiplier, which is how weights of any spread converge together."""
     for j in range(variables[0], variables[1]):
@@ -155,7 +155,7 @@ def _restart(program: Reduced, primal: Side, dual: Side, variables: Span, rows: 
         primal.steps[j], primal.scales[j] = 0.99 / primal.steps[j], omega
 
 
-@kernel
+@lean_kernel
 def settle(
     program: Reduced,
     primal: Side,
@@ -167,9 +167,10 @@ def settle(
     precision: float,
     budget: int,
     steps: Ints,
+    history: Floats,
+    moves: Floats,
 ) -> None:
     """Iterate on the chosen components, one at a time so that each stays in cache, and count their steps."""
-    history, moves = np.zeros(3), np.zeros((1, 3))
     own_forces, own_moves = forces[0], moves[0]
     for k in chosen:
         variables, rows = (variable_edges[k], variable_edges[k + 1]), (row_edges[k], row_edges[k + 1])
@@ -178,10 +179,12 @@ def settle(
             for age in range(int(history[AGE]) + 1, int(history[AGE]) + STRIDE + 1):
                 step_rows(program, primal.current, dual, rows, age, own_forces, own_moves)
                 step_variables(program, primal, variables, age, forces, own_moves)
+                if age == 1 and own_moves[LARGEST] <= precision / 8:
+                    break
         steps[k] = history[TOTAL]
 
 
-@kernel
+@lean_kernel
 def row_scales(program: Reduced, lightest: Floats, scales: Floats) -> None:
     """A row need push no harder than its weakest variable resists, by its cost or else its lightest row."""
     starts, variables, _, _, above, below, _, cost, curvature = program

@@ -104,8 +104,8 @@ def _tie(terms: Terms, lengths: Ints, size: int) -> tuple[Ints, Ints]:
     left, right = terms.coefficients[terms.starts[rows]], terms.coefficients[terms.starts[rows] + 1]
     rows = rows[(left == -right) & (left != 0)]
     pairs = terms.variables[terms.starts[rows, None] + [0, 1]].astype(np.uint32).ravel()
-    joining = np.ones(len(rows), bool)
-    roots = join(np.arange(0, len(pairs) + 1, 2, np.uint32), pairs, joining, size)
+    joining, roots = np.ones(len(rows), bool), np.arange(size)
+    join(np.arange(0, len(pairs) + 1, 2, np.uint32), pairs, joining, roots)
     return rows[joining], roots
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from samewise.arrays import Floats, Ints
-from samewise.jit import kernel
+from samewise.jit import lean_kernel
 from samewise.solvers.certificate import SLACK
 from samewise.solvers.reduced import Reduced
 from samewise.solvers.terms import AT_MOST, EQUAL, LINEAR, SQUARED, Terms
@@ -31,7 +31,7 @@ def reduce(batch: Terms, columns: Ints, fixed: Floats, program: Reduced) -> tupl
     return program.extended(new, count), fates, constant
 
 
-@kernel
+@lean_kernel
 def _reduce(
     given: Any, columns: Ints, fixed: Floats, new: Reduced, fates: Ints, slots: Ints, dense: Floats
 ) -> tuple[int, float]:
@@ -73,7 +73,7 @@ def _reduce(
     return count, constant
 
 
-@kernel
+@lean_kernel
 def _fold(new: Reduced, row: int, weight: float) -> float:
     """Move an affine row, or a square of one variable, into the cost and curvature; its constant is left."""
     offset, squared = new.offsets[row], new.squared[row]
@@ -84,7 +84,7 @@ def _fold(new: Reduced, row: int, weight: float) -> float:
     return float(weight * offset * (offset if squared else 1.0))
 
 
-@kernel
+@lean_kernel
 def _find(new: Reduced, row: int, hard: bool, slots: Ints, dense: Floats) -> tuple[int, bool]:
     """The first like row that equals this one or its negation. `slots` hashes rows to their numbers + 1."""
     starts, variables, coefficients, offsets, above, _, squared, _, _ = new
@@ -111,7 +111,7 @@ def _find(new: Reduced, row: int, hard: bool, slots: Ints, dense: Floats) -> tup
     return slots[slot] - 1, sign < 0
 
 
-@kernel
+@lean_kernel
 def _scatter(number: Any) -> Any:
     """A hash to 31 bits."""
     mixed = (number + 1) * 0x9E3779B1 & 0x7FFFFFFF

@@ -34,12 +34,14 @@ def attempt(
     small = np.flatnonzero(sizes < 2 * LANE_ROWS)
     batches = np.split(small, np.flatnonzero(np.diff(np.cumsum(sizes[small]) // BATCH_ROWS)) + 1)
     forces = np.zeros((1, len(layout.variables)))
-    in_threads(
-        lambda batch: iteration.settle(
-            program, primal, dual, forces, *edges, batch, precision, budget, steps
-        ),
-        sorted(batches, key=lambda batch: -int(sizes[batch].sum())),
-    )
+
+    def settle(batch: Ints) -> None:
+        history, moves = np.zeros(3), np.zeros((1, 3))
+        iteration.settle(
+            program, primal, dual, forces, *edges, batch, precision, budget, steps, history, moves
+        )
+
+    in_threads(settle, sorted(batches, key=lambda batch: -int(sizes[batch].sum())))
     z[layout.variables], omegas[layout.variables] = primal.result, primal.scales
     multipliers[layout.rows] = dual.result
     return steps
