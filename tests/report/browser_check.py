@@ -20,7 +20,7 @@ def browser():
 @pytest.fixture(scope="module")
 def address(credits, markup, tmp_path_factory):
     out = tmp_path_factory.mktemp("comparison")
-    samewise.compare({"right": credits, markup: credits[:30]}, credits, credits[["ref_id", "entity_id"]], out)
+    samewise.compare({"right": credits, markup: credits[:20]}, credits, credits[["ref_id", "entity_id"]], out)
     return (out / "compare.html").as_uri()
 
 
