@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.arrays import Floats, Ints
+from samewise.evidence.columns import pair_numbers
 from samewise.grounding import Grounding
 from samewise.solvers.terms import AT_MOST, EQUAL, SQUARED
 
@@ -55,15 +56,16 @@ class Margins:
         held = np.flatnonzero(np.bincount(ends))
         return held, np.bincount(ends, np.tile(self.margins[inside], 2))[held].astype(np.float64)
 
-    def between(self, labels: Ints) -> tuple[Ints, Floats]:
-        """The pairs of different clusters of `labels` that have candidates, and their summed margins."""
-        left, right = labels[self.pairs].astype(np.int64)
-        across = left != right
-        keys, index = np.unique(
-            (np.minimum(left, right) << 32 | np.maximum(left, right))[across], return_inverse=True
-        )
-        sums = np.bincount(index, self.margins[across]).astype(np.float64)
-        return np.stack([keys >> 32, keys & 0xFFFFFFFF]), sums
+    def across(self) -> tuple[Ints, Floats]:
+        """The two clusters, the lesser first, and the margin of each pair of candidates that ended apart."""
+        clusters = np.sort(self.labels[self.pairs], axis=0)
+        apart = clusters[0] != clusters[1]
+        return clusters[:, apart], self.margins[apart]
+
+    def first(self, count: int) -> Margins:
+        """What concerns the first entity, which has `count` records."""
+        own = self.pairs[0] < count
+        return Margins(self.groups[:count], self.labels[:count], self.pairs[:, own], self.margins[own])
 
 
 def confidences(passes: list[Margins]) -> Floats:
@@ -73,8 +75,9 @@ def confidences(passes: list[Margins]) -> Floats:
     for one in passes:
         groups, holds = one.holds()
         np.minimum.at(narrowest, labels[groups], holds)
-    rivals, margins = passes[-1].between(labels)
-    np.minimum.at(narrowest, rivals.ravel(), np.tile(-margins, 2))
+    rivals, margins = passes[-1].across()
+    _, index = np.unique(pair_numbers(*rivals), return_inverse=True)
+    np.minimum.at(narrowest, rivals.ravel(), np.tile(-np.bincount(index, margins)[index], 2))
     return logistic(narrowest[labels])
 
 

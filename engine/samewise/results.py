@@ -20,16 +20,34 @@ def record_ids(facts: Facts, entity: Entity) -> list[pa.Array]:
     return [column.combine_chunks() for column in found.columns]
 
 
+def record_names(facts: Facts, entity: Entity) -> list[str]:
+    """What users call an entity's records, in the order of their nodes: the id, or if linked `table:id`."""
+    ids, *tables = (column.to_pylist() for column in record_ids(facts, entity))
+    return list(map("{}:{}".format, *tables, ids) if tables else ids)
+
+
 def described(facts: Facts, node: int) -> str:
     """A record's id and values, on one line."""
+    record, cells = _cells(facts, node)
+    return " ".join(f"{record}: {', '.join(cells)}".split())[:100]
+
+
+def label_of(facts: Facts, node: int) -> str:
+    """A record's id and first value."""
+    record, cells = _cells(facts, node)
+    return f"{record} ({cells[0][:40]})" if cells else record
+
+
+def _cells(facts: Facts, node: int) -> tuple[str, list[str]]:
     entity = next(entity for entity in facts.entities if node < facts.groups[entity.name].span.stop)
     record = facts.record_id(node)
     table, _, key = record.partition(":") if is_linked(entity) else (entity.records[0][0], "", record)
-    where = f"{quote_name(dict(entity.records)[table])} = {quote_text(key)}"
-    row = facts.store.row(
-        f"SELECT * EXCLUDE (_row) FROM {quote_name(loaded_name(table))} WHERE {where} ORDER BY ALL"
-    )
-    return " ".join(f"{record}: {', '.join(cell for cell in row if cell and cell != key)}".split())[:100]
+    column = quote_name(dict(entity.records)[table])
+    rows = facts.store.db.execute(
+        f"SELECT * EXCLUDE ({column}) FROM {quote_name(loaded_name(table))} "
+        f"WHERE {column} = {quote_text(key)} ORDER BY ALL LIMIT 1"
+    ).fetchall()
+    return record, [cell for row in rows for cell in row[:-1] if cell]
 
 
 def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> tuple[pa.Table, Ints]:

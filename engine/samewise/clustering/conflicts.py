@@ -18,14 +18,16 @@ class Claim:
     rule: Rule
     pairs: list[tuple[str, str, bool]]
 
-    def __str__(self) -> str:
+    @property
+    def need(self) -> str:
         wishes = [
             f"{a} and {b} {'together' if joined else 'apart'}" for a, b, joined in self.pairs[:PAIRS_SHOWN]
         ]
         wishes += ["..."] * (len(self.pairs) > PAIRS_SHOWN)
-        return f"{purpose(self.rule)} " + (
-            f"needs {', or '.join(wishes)}" if wishes else "is broken by the data"
-        )
+        return f"needs {', or '.join(wishes)}" if wishes else "is broken by the data"
+
+    def __str__(self) -> str:
+        return f"{purpose(self.rule)} {self.need}"
 
 
 class ClusterConflict(ConflictError):

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from samewise.arrays import Ints
+from samewise.evidence.columns import to_numpy
 from samewise.grounding import Facts
 from samewise.inference import certificate
 from samewise.jobs.job import Job
@@ -73,6 +75,8 @@ class Resolution:
             f"at most {max(0, one['objective'] - one['bound']):.2g} above the optimum."
             for number, one in enumerate(run["passes"], 1)
         ]
+        if "asked" in run:
+            lines.insert(0, f"Questions answered now: {run['asked']:,}. Answers on file: {run['answers']:,}.")
         stages = ", ".join(f"{name} {seconds:.1f}" for name, seconds in run["seconds"].items())
         return "\n".join([*lines, f"{sum(run['seconds'].values()):.1f} s: {stages}."])
 
@@ -105,7 +109,11 @@ def resolve(
 
 
 def resolved(
-    job: Job, answers: BoundAnswers | None, earlier: Mapping[str, Earlier], folder: Path | None
+    job: Job,
+    answers: BoundAnswers | None,
+    earlier: Mapping[str, Earlier],
+    folder: Path | None,
+    asked: int | None = None,
 ) -> Resolution:
     seconds: dict[str, float] = {}
     unknowns = [p for p in job.program.predicates.values() if isinstance(p, Unknown)]
@@ -120,17 +128,17 @@ def resolved(
                 for predicate in unknowns:
                     values[predicate.name].append(value_table(solved, predicate))
         with stage("write", seconds):
-            tables, counts = _entity_tables(facts, margins, earlier)
+            tables, counts, ids = _entity_tables(facts, margins, earlier)
             for name, parts in values.items():
                 tables[f"pairs{suffix(name, job.entities[0])}"] = pa.concat_tables(parts)
             if folder:
                 for name, table in tables.items():
                     (write_sheet if name.startswith("entities") else write_csv)(table, folder / f"{name}.csv")
-                inputs = loaded_tables(facts.store.db, job.sources)
                 levels = [margins[0].groups, *(one.labels for one in margins)]
-                Replay(job.program, inputs, answers, levels, job.tolerance).write(folder)
+                Replay(facts.program, loaded_tables(facts), answers, levels, ids, job.tolerance).write(folder)
     run = {"format": FORMAT, "solver": job.solver, **solves[0], "passes": solves, "entities": counts}
-    run |= {"answers": len(answers.rows) if answers else 0, "capped_blocks": capped, "seconds": seconds}
+    run |= {"answers": len(answers.rows) if answers else 0} | ({} if asked is None else {"asked": asked})
+    run |= {"capped_blocks": capped, "seconds": seconds}
     if folder:
         (folder / "run.json").write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
     return Resolution(run, tables)
@@ -138,9 +146,10 @@ def resolved(
 
 def _entity_tables(
     facts: Facts, margins: list[Margins], earlier: Mapping[str, Earlier]
-) -> tuple[dict[str, pa.Table], dict[str, dict[str, Any]]]:
-    """Each entity predicate's clusters, entities and changes, and what run.json says of them."""
+) -> tuple[dict[str, pa.Table], dict[str, dict[str, Any]], Ints]:
+    """The clusters, entities and changes, what run.json says of them, and each node's entity id."""
     tables, counts, confidence = {}, {}, confidences(margins)
+    ids = np.zeros(facts.node_count, np.int64)
     for entity in facts.entities:
         ending = suffix(entity.name, facts.entities[0].name)
         clusters, nodes = cluster_table(facts, entity, margins[-1].labels)
@@ -152,7 +161,8 @@ def _entity_tables(
             tables[f"changes{ending}"], own["changes"] = changes, count_changes(changes)
         tables[f"clusters{ending}"], counts[entity.name] = clusters, own
         tables[f"entities{ending}"] = entity_table(facts, entity, clusters, confidence[nodes])
-    return tables, counts
+        ids[nodes] = to_numpy(clusters["entity_id"].combine_chunks())
+    return tables, counts, ids
 
 
 def _capped_blocks(facts: Facts) -> list[dict[str, Any]]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import resources
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -89,25 +90,17 @@ class BoundAnswers:
     ) -> tuple[Program, dict[str, str]]:
         """The program with the answers' rules, and its loaded tables with the answers."""
         entity = next(p for p in program.predicates.values() if isinstance(p, Entity))
-        prefixes = {table: f"{table}:" * is_linked(entity) for table, _ in entity.records}
-        listings = (
-            f"SELECT {quote_text(prefixes[table])} || {quote_name(column)} AS name, {quote_name(column)} AS id, "
-            f"{quote_text((table + TABLE_MARK) * is_linked(entity))} || id AS key "
-            f"FROM (SELECT {quote_name(column)} FROM {quote_name(loaded_name(table))})"
-            for table, column in entity.records
-            if table in tables
-        )
+        extended, name = _with_rules(program, entity)
         db.register("stated", self.rows)
-        db.execute(f"CREATE VIEW nameable AS {' UNION '.join(listings)}")
+        db.execute(f"CREATE VIEW nameable AS {' UNION '.join(_record_names(entity, tables))}")
         self._check_ids(db)
         db.execute(
-            """CREATE TABLE answered AS
-            WITH named AS (FROM nameable SEMI JOIN (SELECT unnest([a, b, c]) AS name FROM stated) USING (name))
-            SELECT x.key AS a, y.key AS b, z.key AS c, answer FROM stated
+            f"""CREATE TABLE {quote_name(loaded_name(name))} AS
+            WITH named AS (FROM nameable WHERE name IN (SELECT unnest([a, b, c]) FROM stated))
+            SELECT x.key AS a, y.key AS b, z.key AS c, answer, _row FROM stated
             JOIN named x ON x.name = a JOIN named y ON y.name = b LEFT JOIN named z ON z.name = c"""
         )
-        extended, table = _with_rules(program, entity)
-        return extended, {**tables, table: "answered"}
+        return extended, {**tables, name: loaded_name(name)}
 
     def _check_ids(self, db: Connection) -> None:
         for name, line in db.execute(
@@ -123,7 +116,16 @@ class BoundAnswers:
 
 
 def is_answer_rule(rule: Rule) -> bool:
-    return rule.place.file == str(resources.files("samewise.rules") / RULES)
+    return Path(rule.place.file).name == RULES and rule.name.startswith("answered ")
+
+
+def _record_names(entity: Entity, tables: Mapping[str, str]) -> Iterator[str]:
+    """Queries for each record's own id, its name in answers, and its key in the facts."""
+    for table, column in entity.records:
+        if table in tables:
+            name, key = (quote_text((table + mark) * is_linked(entity)) for mark in (":", TABLE_MARK))
+            ids = f"SELECT {quote_name(column)} AS id FROM {quote_name(tables[table])}"
+            yield f"SELECT id, {name} || id AS name, {key} || id AS key FROM ({ids})"
 
 
 def _with_rules(program: Program, entity: Entity) -> tuple[Program, str]:
@@ -133,7 +135,8 @@ def _with_rules(program: Program, entity: Entity) -> tuple[Program, str]:
         mark += "_"
     renamings = ", ".join([f"Same = {entity.name}", *(f"{name} = {name}{mark}" for name in PREDICATES)])
     added = parse_model(
-        f"table StandIn{mark}(a, b) entity {entity.name} over StandIn{mark} include '{RULES}' with {renamings}",
+        f"table StandIn{mark}(a, b) entity {entity.name} over StandIn{mark} "
+        f"include '{RULES}' with {renamings}",
         str(resources.files("samewise.rules") / "stand-in.rules"),
         {},
     )

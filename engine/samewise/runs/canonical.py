@@ -39,7 +39,8 @@ def entity_table(facts: Facts, entity: Entity, clusters: pa.Table, confidences: 
     values = list(headers.values())
     db.execute(f"CREATE OR REPLACE TABLE described AS {' UNION ALL BY NAME '.join(parts) or 'FROM members'}")
     tallies = "".join(
-        f" LEFT JOIN (SELECT entity_id, {v}, count(*) AS n{v} FROM described GROUP BY ALL) USING (entity_id, {v})"
+        f" LEFT JOIN (SELECT entity_id, {v}, count(*) AS n{v} FROM described GROUP BY ALL) "
+        f"USING (entity_id, {v})"
         for v in values
     )
     votes = " + ".join(["0", *(f"coalesce(n{v}, 0)" for v in values)])
@@ -52,7 +53,7 @@ def entity_table(facts: Facts, entity: Entity, clusters: pa.Table, confidences: 
     return db.sql(
         f"""SELECT entity_id, size, confidence, {", ".join(['t AS "table"'] * linked + shown)}
         FROM (
-            SELECT unnest(arg_min(struct_pack(*COLUMNS('^(entity_id|confidence|id|t|v[0-9]+)$')), row({order})))
+            SELECT unnest(arg_min(struct_pack(*COLUMNS('^[^n]')), row({order})))
             FROM described{tallies} GROUP BY described.entity_id
         ) JOIN (SELECT entity_id, count(*) AS size FROM members GROUP BY ALL) USING (entity_id)
         ORDER BY 3, 1"""

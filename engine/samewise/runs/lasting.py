@@ -54,7 +54,9 @@ def _read_clusters(path: Path) -> pa.Table:
             "a row needs an id and an entity_id, which is a whole number from 1": (
                 "id IS NULL OR NOT regexp_full_match(coalesce(entity_id, ''), '[1-9][0-9]{0,14}')"
             ),
-            "the record is listed twice": 'true QUALIFY row_number() OVER (PARTITION BY id, "table" ORDER BY _row) > 1',
+            "the record is listed twice": (
+                'true QUALIFY row_number() OVER (PARTITION BY id, "table" ORDER BY _row) > 1'
+            ),
         }
         for cause, test in faults.items():
             for (row,) in db.execute(f"SELECT _row FROM earlier WHERE {test} ORDER BY 1 LIMIT 1").fetchall():
@@ -91,9 +93,10 @@ def _overlaps(clusters: pa.Table, earlier: Earlier) -> list[Ints]:
         db.register("new", clusters.rename_columns(["id", "entity_id", *["table"] * linked]))
         keys = 'id, "table"' if linked else "id"
         found = db.execute(
-            f"SELECT old.entity_id AS a, new.entity_id AS b, count(*) FROM old JOIN new USING ({keys}) GROUP BY ALL"
+            f"SELECT old.entity_id AS a, new.entity_id AS b, count(*) "
+            f"FROM old JOIN new USING ({keys}) GROUP BY ALL"
         ).fetchnumpy()
-    overlaps = [np.asarray(column, np.int64) for column in found.values()]
+    overlaps: list[Ints] = [np.asarray(column, np.int64) for column in found.values()]
     if not len(overlaps[0]):
         log.warning(f"{earlier.origin} shares no record with this run, so every entity has a new id.")
     return overlaps

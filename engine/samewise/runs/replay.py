@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,8 @@ from samewise.arrays import Ints
 from samewise.database import Connection, quote_name
 from samewise.errors import InputError
 from samewise.evidence.columns import to_arrow, to_numpy
-from samewise.inputs import loaded_name
+from samewise.grounding import Facts
+from samewise.inputs import declared_tables, loaded_name
 from samewise.language import syntax
 from samewise.oracles.binding import BoundAnswers
 
@@ -34,10 +35,11 @@ class Replay:
     answers: BoundAnswers | None
     levels: list[Ints]
     """Each node's group after the merges, and then its cluster after each pass."""
+    entity_ids: Ints
     tolerance: float
 
     def write(self, folder: Path) -> None:
-        levels = [to_arrow(labels.astype(np.int32)) for labels in self.levels]
+        levels = [to_arrow(self.entity_ids), *(to_arrow(labels.astype(np.int32)) for labels in self.levels)]
         tables = {f"tables/{name}": table for name, table in self.tables.items()}
         tables["levels"] = pa.Table.from_arrays(levels, list(map(str, range(len(levels)))))
         if self.answers:
@@ -67,27 +69,40 @@ class Replay:
                     return pa.ipc.open_stream(archive.read(f"{name}.arrows")).read_all()
 
                 index = json.loads(archive.read("index.json"))
+                ids, *levels = (to_numpy(column.combine_chunks()) for column in table("levels").columns)
                 return Replay(
                     _decoded(index["program"]),
                     {name: table(f"tables/{name}") for name in index["tables"]},
                     index["answers"] and BoundAnswers(index["answers"], table("answers")),
-                    [to_numpy(column.combine_chunks()) for column in table("levels").columns],
+                    levels,
+                    ids,
                     index["tolerance"],
                 )
         except (FileNotFoundError, BadZipFile, KeyError, TypeError, ValueError, zlib.error):
             raise InputError(f"{folder / FILE} is missing or damaged. Run samewise resolve again.") from None
 
+    def facts(self, db: Connection) -> Facts:
+        """With every record in a group of its own."""
+        for name, table in self.tables.items():
+            db.register("stored", table)
+            db.execute(f"CREATE TABLE {quote_name(loaded_name(name))} AS SELECT *, 0 AS _row FROM stored")
+        facts = Facts(db, self.program)
+        facts.add_tables({name: loaded_name(name) for name in self.tables})
+        return facts
 
-def loaded_tables(db: Connection, names: Iterable[str]) -> dict[str, pa.Table]:
+
+def loaded_tables(facts: Facts) -> dict[str, pa.Table]:
     """Sorted, so that the order of the input's rows leaves no trace."""
     query = "SELECT * EXCLUDE (_row) FROM {} ORDER BY ALL"
     return {
-        name: db.sql(query.format(quote_name(loaded_name(name)))).to_arrow_table() for name in sorted(names)
+        table.name: facts.store.db.sql(query.format(quote_name(loaded_name(table.name)))).to_arrow_table()
+        for table in declared_tables(facts.program)
+        if facts.atoms(table.name).size
     }
 
 
 _NODES = {name: kind for name, kind in vars(syntax).items() if isinstance(kind, type) and is_dataclass(kind)}
-_BUILDERS = {
+_BUILDERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *parts: parts,
     "set": lambda *parts: frozenset(parts),
     "Type": syntax.Type,

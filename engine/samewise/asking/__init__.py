@@ -1,0 +1,1 @@
+"""Choosing the questions that should improve a flat model's entities most."""

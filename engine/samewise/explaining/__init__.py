@@ -1,0 +1,1 @@
+"""Why two records are together or apart."""
