@@ -64,9 +64,8 @@ def _components(facts: Facts, entity: str) -> Rows:
     ends = np.stack(facts.candidates(entity).pairs.arrays(ordered=False), axis=1).ravel()
     groups, variables = np.unique(ends, return_inverse=True)
     starts, every = np.arange(0, len(ends) + 1, 2, np.uint32), np.ones(len(ends) // 2, np.bool_)
-    return facts.store.load(
-        [groups, groups[join(starts, variables.astype(np.uint32), every, len(groups))]], key=[0]
-    )
+    join(starts, variables.astype(np.uint32), every, roots := np.arange(len(groups)))
+    return facts.store.load([groups, groups[roots]], key=[0])
 
 
 def _forbidding(facts: Facts, entity: str, restrict: Callable[[Query, str, str], None]) -> list[Join]:
