@@ -116,7 +116,7 @@ def test_linked_records_are_named_with_their_table(tmp_path):
     run = samewise.resolve(linking, data, tmp_path / "out", answers=file)
     assert run.clusters.groupby("id").entity_id.nunique().to_dict() == {"1": 2, "2": 1}
     assert samewise.explain(tmp_path / "out", "crm:1", "shop:1").decided_by == "answer"
-    with pytest.raises(InputError, match="line 2: no record has the id '1'. Did you mean crm:1 or shop:1"):
+    with pytest.raises(InputError, match=r"line 2: no record has the id '1'\. Did you mean crm:1 or shop:1"):
         samewise.resolve(linking, data, answers=answers_file(file, [(["1", "crm:2"], "same")]))
 
 

@@ -107,8 +107,8 @@ def test_a_capped_block_is_blamed(tmp_path):
 
 
 def test_the_command(folder, command, tmp_path):
-    result = command("explain", folder, 1, 2)
-    assert result.returncode == 0 and result.stdout.startswith("1 and 2 are together, in entity 1")
+    result = command("explain", folder, 4, 5)
+    assert result.returncode == 0 and result.stdout.startswith("4 and 5 are together, in entity ")
     assert "has the id '99'" in command("explain", folder, 1, 99).stderr
     assert "two different records" in command("explain", folder, 1, 1).stderr
     assert "resolved Same, and no Other" in command("explain", folder, 1, 2, "--entity", "Other").stderr

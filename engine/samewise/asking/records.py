@@ -33,7 +33,7 @@ def records_of(db: Connection, program: Program, loaded: Mapping[str, str]) -> R
         strangers = [other for other in tables.values() if other.name not in dict(entity.records)]
         return _context(db, table, strangers, cells.slice(record, 1).to_pylist()[0])
 
-    return Records(rows["_id"].to_pylist(), cells, context)
+    return Records(rows["_id"].to_pylist(), cells, context, linked)
 
 
 def _context(db: Connection, table: Table, others: list[Table], cells: Mapping[str, str]) -> dict[str, str]:

@@ -153,7 +153,7 @@ class Explainer:
             (x, y, inside[i]) for x, y, i in cheapest_path(graph.pairs[:, inside], costs, *groups[[a, b]])
         ]
         result.pass_number = number
-        if not chain or min(forces.values[variable] for *_, variable in chain) < 0.5:
+        if not chain or min(forces.values[variable] for *_, variable in chain) < 0.495:
             result.decided_by = "clustering"
             result.lines.append(
                 "No chain of values above 0.5 links them. Clustering joined them to obey a hard rule, or "
@@ -194,7 +194,7 @@ class Explainer:
                 result.lines.append("Other records of the two entities were paired. The closest:")
                 closest = across[values[across].round(2).argmax()]
                 self._weigh(result, number, closest, *self._candidates(number).pairs[:, closest])
-        is_overruled = len(direct) and values[direct[0]] > 0.5
+        is_overruled = len(direct) and values[direct[0]].round(2) > 0.5
         if objections:
             result.lines += [
                 "The two entities cannot be one:",
@@ -230,14 +230,17 @@ class Explainer:
         pulls, value = forces.on(variable), forces.values[variable]
         up, down = (sum(pull.strength for pull in pulls if pull.strength * sign > 0) for sign in (1, -1))
         result.lines.append(f"  {' and '.join(names)}: value {value:.2f}, pulled {up:+.2f} and {down:+.2f}")
+        if self.brief:
+            result.lines.append(", ".join(f"{_name_of(pull.rule)} {pull.strength:+.2f}" for pull in pulls))
+            return
         for pull in pulls:
-            details = [] if self.brief else self._details(number, pull, variable, sides)
-            title = _name_of(pull.rule) if self.brief else _quoted(pull.rule)
-            result.lines += [f"  {pull.strength:+8.2f}  {title}", *(f"{'':14}{line}" for line in details)]
+            details = self._details(number, pull, variable, sides)
+            result.lines.append(f"  {pull.strength:+8.2f}  {_quoted(pull.rule)}")
+            result.lines += (f"{'':14}{line}" for line in details)
             result.rows.append(
                 (self._name(a), self._name(b), _name_of(pull.rule), pull.strength, "; ".join(details))
             )
-        result.lines += [""] * (not self.brief)
+        result.lines.append("")
 
     def _details(self, number: int, pull: Pull, variable: int, sides: list[Ints]) -> list[str]:
         forces = self._solved(number)

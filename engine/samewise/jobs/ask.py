@@ -10,6 +10,7 @@ from pathlib import Path
 from samewise.asking.records import records_of
 from samewise.asking.session import Session, margins_of
 from samewise.database import connect
+from samewise.errors import InputError
 from samewise.inputs import load_tables
 from samewise.jobs.job import Job
 from samewise.jobs.resolve import Resolution, resolved
@@ -17,7 +18,7 @@ from samewise.oracles.binding import BoundAnswers
 from samewise.oracles.interview import interviewing
 from samewise.oracles.questions import Stop
 from samewise.oracles.sheet import QuestionSheet
-from samewise.oracles.specs import Spec, open_oracle
+from samewise.oracles.specs import Spec, open_oracle, teacher_of
 from samewise.pipeline import Model
 from samewise.runs.lasting import read_earlier
 from samewise.solvers import TOLERANCE
@@ -44,6 +45,8 @@ def ask(
     function of two records, each a dict, that returns True, False or None for unsure. If it is `noisy`, its
     replies are votes, and it may be given three records and return the odd one out: "a", "b", "c" or "none".
     """
+    if teacher_of(oracle):
+        raise InputError("The learned oracle serves hierarchies. To learn from answers, use samewise learn.")
     job = Job.of(model, data, columns, solver, tolerance)
     earlier = {} if previous is None else read_earlier(previous, job.entities)
     with connect() as db:

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from samewise.database import connect
+from samewise.errors import InputError
+from samewise.jobs.explain import explaining
 from samewise.jobs.resolve import resolve
 from samewise.pipeline import program_of
 from samewise.progress import log
 from samewise.report.comparison import render_comparison
+from samewise.runs.replay import FILE
 from samewise.scoring.baselines import BASELINES
-from samewise.scoring.cases import describe_cases
+from samewise.scoring.cases import Mistake, describe_cases
 from samewise.scoring.columns import Columns, as_table
 from samewise.scoring.contest import Contest, Entry, Kind, Verdict
 from samewise.scoring.difficulty import Difficulty, Parameters
@@ -25,6 +28,7 @@ from samewise.scoring.listings import cluster_of_each, count_missing, load_label
 from samewise.scoring.references import load_references, main_table
 from samewise.scoring.truth import as_entities, load_truth
 from samewise.tables import Data, Source, header_of, output_folder, write_sheet
+from samewise.tables.sources import path_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,10 +99,14 @@ def compare(
             return Entry(name, kinds.get(name, "file"), labels, seconds, missing)
 
         entries = {name: entry(name, *found) for name, found in finished.items()}
+        runs = {
+            name: path for name in finished if (path := path_of(contenders[name])) and (path / FILE).is_file()
+        }
         for place, name in enumerate(kinds, 1):
             log.info(f"running {name}")
             run_folder = folder and folder / f"{place}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}"
             run = resolve(str(contenders[name]), data, run_folder, columns=columns)
+            runs |= {name: run_folder} if run_folder else {}
             entries[name] = entry(name, run.tables["clusters"], sum(run.run["seconds"].values()))
         for name, baseline in BASELINES.items():
             start = time.perf_counter()
@@ -117,10 +125,26 @@ def compare(
         if folder:
             id_rank = records.numbered("id")
             cases = describe_cases(contest, known.ids, records.values("id"), id_rank)
+            for place, result in enumerate(contest.results):
+                if result.name in runs:
+                    _explain(runs[result.name], [m for case in cases for m in case.outcomes[place].mistakes])
             (folder / PAGE).write_text(render_comparison(contest, cases), encoding="utf-8")
             (folder / "compare.json").write_text(json.dumps(comparison.summary, indent=2) + "\n")
             write_sheet(as_table(by_entity), folder / "entity-scores.csv")
     return comparison
+
+
+def _explain(run: Path, mistakes: list[Mistake]) -> None:
+    """Say under each wrong pair what decided it. A run that cannot be repeated here costs only that."""
+    log.info(f"explaining {run.name}")
+    try:
+        with explaining(run, brief=True) as explainer:
+            positions = {name: position for position, name in enumerate(explainer.names)}
+            for mistake in mistakes:
+                if all(name in positions for name in mistake.ids):
+                    mistake.explanation = str(explainer.explain(*map(positions.__getitem__, mistake.ids)))
+    except InputError as error:
+        log.warning(f"The page has no explanations for {run.name}. {error}")
 
 
 def _summary(contest: Contest) -> dict[str, Any]:

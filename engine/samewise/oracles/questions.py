@@ -49,6 +49,8 @@ class Records:
     """An Arrow table with one row for each id."""
     context: Callable[[int], Mapping[str, str]] = lambda _: {}
     """Further lines to show a person, such as a reference's co-authors."""
+    linked: bool = False
+    """The records come from several tables, and each id is `table:id`."""
 
     def fields(self, record: int) -> dict[str, Any]:
         return dict(self.table.slice(record, 1).to_pylist()[0])

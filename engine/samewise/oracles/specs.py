@@ -56,9 +56,14 @@ def teacher_of(spec: Spec | None) -> str | None:
 def simulate(truth: Source, records: Records, error_rate: float = 0.0) -> Oracle:
     from samewise.oracles.simulated import Simulated
     from samewise.scoring.trees import read_lineages
+    from samewise.scoring.truth import read_truth
 
     if not 0 <= error_rate < 0.5:
         raise InputError(f"An oracle's error rate is at least 0 and below 0.5, but got {error_rate:g}.")
+    if records.linked:
+        tables, ids = zip(*(name.split(":", 1) for name in records.ids), strict=True)
+        entities = read_truth(truth, ids, tables).tolist()
+        return Simulated([(entity,) * (entity >= 0) for entity in entities], records.ids, error_rate)
     return Simulated(read_lineages(truth, records.ids), records.ids, error_rate)
 
 

@@ -17,7 +17,7 @@ MOST_EVENTS = 200
 """Co-stars are counted over this many of an entity's events."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mistake:
     """A pair of records that a clustering got wrong. The first is the entity's."""
 
