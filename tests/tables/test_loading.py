@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samewise.errors import InputError
@@ -162,7 +162,8 @@ def test_a_workbook_is_read_from_the_sheet_that_fits(tmp_path):
         rows(tmp_path / "a.xlsx")
 
 
-@given(st.lists(st.text("'=+-@\t\r\n \",;a1é", min_size=1).filter(str.strip), min_size=1, max_size=8))
+@settings(max_examples=8)
+@given(st.lists(st.text("'=+-@\t\r\n \",;a1é", min_size=1).filter(str.strip), min_size=40, max_size=60))
 def test_written_text_reads_back_unchanged_and_a_sheet_holds_no_formula(tmp_path_factory, names):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     table = pa.table({"id": [-i for i in range(len(names))], "name": names})

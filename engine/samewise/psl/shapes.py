@@ -47,7 +47,12 @@ def cost_terms(costs: Floats) -> tuple[Terms, float]:
     variables = np.flatnonzero(np.abs(costs) > ROUNDING)
     c, count = costs[variables], len(variables)
     terms = Terms(
-        np.arange(count + 1), variables, np.sign(c), 1.0 * (c < 0), np.abs(c), np.full(count, LINEAR)
+        np.arange(count + 1),
+        variables,
+        np.sign(c),
+        np.where(c < 0, 1.0, 0.0),
+        np.abs(c),
+        np.full(count, LINEAR),
     )
     return terms, float(c[c < 0].sum())
 

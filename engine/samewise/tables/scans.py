@@ -103,7 +103,7 @@ def arrow_table(frame: Any, wanted: Collection[str] | None = None) -> Any:
             f"Expected a path or a pandas, Polars or Arrow table, but got {type(frame).__name__}."
         )
     if not hasattr(frame, "iloc"):
-        return pa.table(frame)
+        return pa.RecordBatchReader.from_stream(frame).read_all()  # `pa.table` would import pandas.
     if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels)
     names = None if wanted is None else set(map(plain, wanted))
@@ -146,6 +146,6 @@ def as_text(cell: str, kind: str) -> str:
 
 def may_repeat(db: Connection, table: str, key: str) -> bool:
     """False if the rows' keys all differ. Sorting hashes is quicker and leaner than grouping the keys."""
-    hashes = db.execute(f"SELECT hash({key}) AS hash FROM {table}").fetchnumpy()["hash"]
+    hashes = db.sql(f"SELECT hash({key}) AS hash FROM {table}").fetchnumpy()["hash"]
     hashes.sort()
     return bool((hashes[1:] == hashes[:-1]).any())
