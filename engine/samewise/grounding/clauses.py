@@ -13,12 +13,12 @@ from samewise.arrays import Floats
 from samewise.errors import InputError
 from samewise.grounding.assembly import assemble, not_convex
 from samewise.grounding.forbidden import closes_chain, require_forbidden
-from samewise.grounding.forms import AnyRule, form_of, is_equality, purpose
+from samewise.grounding.forms import AnyRule, Form, form_of, is_equality, purpose
 from samewise.grounding.joins import Join, Lookup, Test
 from samewise.grounding.queries import Query, variables_of, without_unequal
 from samewise.grounding.search import Search
 from samewise.grounding.unknowns import MISSING, ONE, ZERO, Unknowns
-from samewise.language.syntax import Atom, LogicalRule
+from samewise.language.syntax import Atom, Constant, LogicalRule, Type, Variable
 from samewise.solvers.terms import Terms
 
 CHEAP_ROWS = 200_000
@@ -39,7 +39,7 @@ class Clause:
         self.unknowns, self.rule, self.facts = unknowns, rule, unknowns.facts
         contracted = any(groups.contracted for groups in self.facts.groups.values())
         self.form = form = form_of(self.facts, rule, separate=contracted)
-        self.joins = self._joins()
+        self.joins = self._joins(form)
         lazy = len(form.unknown) > 1 and not is_equality(rule)
         self.waiting = max(_advance_cheaply(join) if lazy else join.advance() for _, join in self.joins)
         """The size of the join that was put off, or 0."""
@@ -66,8 +66,8 @@ class Clause:
             total += sign * stride * float(join.run().arrays()[-1].sum())
         return total
 
-    def _joins(self) -> list[tuple[int, Join]]:
-        form, weight = self.form, self.rule.weight
+    def _joins(self, form: Form) -> list[tuple[int, Join]]:
+        weight = self.rule.weight
         query, logical = form.query, isinstance(self.rule, LogicalRule)
         rest = [variable for variable, _ in form.observed]
         if weight and weight.factor:
@@ -152,15 +152,30 @@ class Clause:
                     join.steps.append(Test(f"{{{number}}} != {MISSING}"))
                 elif occurs(f"{{{number}}} = {MISSING}"):
                     raise InputError(
-                        f"{purpose(self.rule)} needs an atom of {atom.predicate} that is neither observed "
-                        "nor a target. List it, guard the rule with a closed predicate, or set pam.throw "
-                        "to false."
+                        f"{purpose(self.rule)} needs {self._unlisted(atom, number)}, which is neither "
+                        "observed nor a target. List it, guard the rule with a closed predicate, or set "
+                        "pam.throw to false."
                     )
                 for step in join.steps:
                     if isinstance(step, Lookup) and step.factor.variables[-1] == number:
                         join.steps.remove(step)
                         join.factors.append(step.factor)
                         break
+
+    def _unlisted(self, atom: Atom, number: str) -> str:
+        """The first unlisted atom that a grounding needs. The rule's join has summed its arguments out."""
+        ((_, join),) = self._joins(form_of(self.facts, self.rule, separate=False))
+        names = sorted(variables_of(atom.arguments))
+        found = replace(join.plus(Test(f"{{{number}}} = {MISSING}")), outputs=tuple(names), told_by=()).run()
+        first = dict(zip(names, found.store.row(f"FROM {found} ORDER BY ALL LIMIT 1"), strict=False))
+
+        def shown(argument: object) -> str:
+            if isinstance(argument, Variable):
+                value = first[argument.name]
+                return repr(self.facts.symbols.text(value) if argument.type is Type.TEXT else value)
+            return repr(argument.value) if isinstance(argument, Constant) else "_"
+
+        return f"{atom.predicate}({', '.join(map(shown, atom.arguments))})"
 
     def _assembled(self, arrays: list[np.ndarray]) -> Terms:
         size, width = len(arrays[-1]), len(self.form.unknown)

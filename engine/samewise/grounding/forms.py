@@ -84,7 +84,7 @@ def form_of(facts: Facts, rule: AnyRule, separate: bool) -> Form:
 
 
 def purpose(rule: Rule) -> str:
-    return f"{rule.place}: the rule" + f" [{rule.name}]" * (rule.name != str(rule.place))
+    return f"{rule.place}: the rule" + f" [{rule.name}]" * (f":{rule.place.line}" not in rule.name)
 
 
 def number(expression: Expression) -> float:
