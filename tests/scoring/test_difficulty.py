@@ -186,6 +186,11 @@ def test_the_files_do_not_depend_on_row_order_or_threads(tmp_path, monkeypatch):
     assert written[0] == written[1]
 
 
+def test_stray_spaces_and_unicode_forms_make_no_new_name():
+    spellings = ["Zoë Lee", " Zoë  Lee ", "Zoë\u00a0Lee", "Zoe\u0308 Lee"]
+    assert assess([("A", name, 1) for name in spellings]).entities.names.tolist() == [1]
+
+
 def test_names_without_events_are_enough():
     references, truth = tables([("A", "Ann Lee", None), ("A", "Annabel Lee", None), ("B", None, None)])
     assert samewise.difficulty(

@@ -60,6 +60,10 @@ def load_references(db: Connection, source: Source, columns: Mapping[str, str]) 
     }
     loaded = load_table(db, "records", source, ["id", "name"], ["event_id"], unique="id", headers=headers)
     records = Listing(db, "records", loaded.origin)
+    db.execute(
+        r"""UPDATE records SET name = nfc_normalize(trim(regexp_replace(name, '[\s\pZ]+', ' ', 'g')))
+        WHERE NOT regexp_full_match(name, '[!-~]+( [!-~]+)*')"""
+    )
     name, event = records.numbered("name"), records.numbered("event_id")
     names = records.values("name")
     for column in ("name", "event_id"):
