@@ -28,26 +28,31 @@ def record_names(facts: Facts, entity: Entity) -> list[str]:
 
 def described(facts: Facts, node: int) -> str:
     """A record's id and values, on one line."""
-    record, cells = _cells(facts, node)
-    return " ".join(f"{record}: {', '.join(cells)}".split())[:100]
+    record, cells = cells_of(facts, node)
+    return " ".join(f"{record}: {', '.join(cells.values())}".split())[:100]
 
 
 def label_of(facts: Facts, node: int) -> str:
     """A record's id and first value."""
-    record, cells = _cells(facts, node)
-    return f"{record} ({cells[0][:40]})" if cells else record
+    record, cells = cells_of(facts, node)
+    return f"{record} ({next(iter(cells.values()))[:40]})" if cells else record
 
 
-def _cells(facts: Facts, node: int) -> tuple[str, list[str]]:
+def cells_of(facts: Facts, node: int) -> tuple[str, dict[str, str]]:
+    """A record's id, and its other filled cells by column."""
     entity = next(entity for entity in facts.entities if node < facts.groups[entity.name].span.stop)
     record = facts.record_id(node)
     table, _, key = record.partition(":") if is_linked(entity) else (entity.records[0][0], "", record)
     column = quote_name(dict(entity.records)[table])
-    rows = facts.store.db.execute(
-        f"SELECT * EXCLUDE ({column}) FROM {quote_name(loaded_name(table))} "
-        f"WHERE {column} = {quote_text(key)} ORDER BY ALL LIMIT 1"
-    ).fetchall()
-    return record, [cell for row in rows for cell in row[:-1] if cell]
+    rows = (
+        facts.store.db.sql(
+            f"SELECT * EXCLUDE ({column}) FROM {quote_name(loaded_name(table))} "
+            f"WHERE {column} = {quote_text(key)} ORDER BY ALL LIMIT 1"
+        )
+        .to_arrow_table()
+        .to_pylist()
+    )
+    return record, {name: cell for row in rows for name, cell in row.items() if cell and name != "_row"}
 
 
 def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> tuple[pa.Table, Ints]:

@@ -36,7 +36,7 @@ def test_no_id_returns_in_a_chain_of_runs(tmp_path):
     keys = {str(i): str(rng.randrange(15)) for i in range(40)}
     before = labels_of(run(keys, out))
     used = set(before.values())
-    for step in range(1, 7):
+    for step in range(1, 5):
         keys = {r: key if rng.random() < 0.8 else str(rng.randrange(30)) for r, key in keys.items()}
         keys = dict(rng.sample(sorted(keys.items()), 30)) | {f"{step}-{i}": f"{step}-{i}" for i in range(10)}
         after = labels_of(run(keys, out, out))

@@ -25,12 +25,13 @@ from samewise.inference import solved
 from samewise.language.syntax import Atom, Condition, Constant, Entity, Literal, LogicalRule, Place, Rule
 from samewise.oracles.binding import is_answer_rule
 from samewise.oracles.objections import Objections
-from samewise.results import described, label_of, record_names
+from samewise.results import cells_of, label_of, record_names
 from samewise.runs.replay import Replay
 
 Cause = OneOf["answer", "hard rule", "merge", "weighted rules", "clustering", "blocking"]
 MOST_OBJECTIONS = 3
 MOST_BESIDE = 4
+FITTED = "The run fitted its weights to the data, so strengths differ from the numbers in the rules."
 
 
 @dataclass
@@ -109,8 +110,12 @@ class Explainer:
             return f"entity {self.replay.entity_ids[node]} ({_records(len(self._with(node, -1)))})"
 
         where = f"together, in {entity(a)}" if together else f"apart, in {entity(a)} and {entity(b)}"
-        records = (f"  {described(self.facts, node)}" for node in (a, b))
-        return [f"{self._name(a)} and {self._name(b)} are {where}.", *records, ""]
+        lines = [f"{self._name(a)} and {self._name(b)} are {where}."]
+        for record, cells in (cells_of(self.facts, node) for node in (a, b)):
+            lines.append(
+                f"  {record}  " + " | ".join(f"{name}: {cell[:200]}" for name, cell in cells.items())
+            )
+        return [*lines, *[FITTED] * bool(self.facts.program.settings.estimate), ""]
 
     def _necessity(self, a: int, b: int, together: bool) -> list[Claim]:
         """The answers and ground hard rules that the opposite outcome would contradict, if any."""

@@ -43,6 +43,7 @@ MOST_SHOWN = 2
 MOST_SUMMED = 5
 MOST_RECORDS = 8
 """How many records of a large group are tried in a rule."""
+CAPPED = "That holds, but the block was larger than block_limit, so only neighbours in it were paired."
 
 Values = Mapping[object, Any]
 """The values of variables, and of atoms and calls that have them. Texts are codes."""
@@ -85,7 +86,7 @@ class Witnesses:
     def of_link(self, body: Sequence[Condition], head: Atom, a: int, b: int) -> list[str] | None:
         """How a merge or hard rule holds of two nodes, or None if it does not."""
         for nodes in permutations([a, b]):
-            query = self._about(head.arguments, nodes)
+            query = self._about(head.arguments, body, nodes)
             if truths := query.truths(body):
                 query.test(f"least({', '.join(truths)}) = 1")
             if found := self._substitutions(query, body):
@@ -106,29 +107,30 @@ class Witnesses:
     def _furthest(
         self, head: Sequence[Any], body: Sequence[Condition], nodes: Sequence[int]
     ) -> tuple[int, list[str]]:
-        query, met, waiting = self._about(head, nodes), list[Condition](), list(body)
+        query, met, waiting = self._about(head, body, nodes), list[Condition](), list(body)
         found, bound = self._substitutions(query, head), _variables(tuple(head))
         while waiting:
             waiting.remove(condition := min(waiting, key=lambda c: _unreadiness(c, bound)))
             query.require(condition)
             further = self._substitutions(query, [*head, *met, condition])
             if not further:
-                lines = (" & ".join(self._facts(values, met)) or "They are listed" for values in found)
-                missing = (self._text(condition, values) for values in found)
-                return len(met), list(dict.fromkeys(map("{}, but not {}".format, lines, missing)))[
-                    :MOST_SHOWN
-                ]
+                lines = (
+                    ", but ".join(
+                        filter(None, [" & ".join(self._facts(v, met)), f"not {self._text(condition, v)}"])
+                    )
+                    for v in found
+                )
+                return len(met), list(dict.fromkeys(lines))[:MOST_SHOWN]
             found, bound = further, bound + _variables(condition)
             met.append(condition)
-        held = " & ".join(self._facts(found[0], met))
-        return len(met), [
-            f"{held}, but their block was larger than block_limit, so only neighbours were paired"
-        ]
+        return len(met), [" & ".join(self._facts(found[0], met)), CAPPED]
 
-    def _about(self, arguments: Sequence[Any], nodes: Sequence[int]) -> Query:
-        query = Query(self.facts, "the explanation")
-        for argument, code in zip(arguments, self._codes(np.array(nodes)), strict=True):
-            self._restrict(query, query.variable(argument), [code])
+    def _about(self, head: Sequence[Any], body: Sequence[Condition], nodes: Sequence[int]) -> Query:
+        """A query in which the head names the nodes, or their groups if the body is about groups."""
+        query = Query(self.facts, "the explanation", body)
+        for variable, node in zip(map(query.variable, head), nodes, strict=True):
+            named = self.facts.labels()[node] if self.entity.name in query.origins[variable] else node
+            self._restrict(query, variable, self._codes(np.array([named])))
         return query
 
     def _codes(self, nodes: Ints) -> Ints:

@@ -133,7 +133,8 @@ def resolved(
                 tables[f"pairs{suffix(name, job.entities[0])}"] = pa.concat_tables(parts)
             if folder:
                 for name, table in tables.items():
-                    (write_sheet if name.startswith("entities") else write_csv)(table, folder / f"{name}.csv")
+                    write = write_sheet if name.startswith("entities") else write_csv
+                    write(facts.store.db.from_arrow(table), folder / f"{name}.csv")
                 levels = [margins[0].groups, *(one.labels for one in margins)]
                 Replay(facts.program, loaded_tables(facts), answers, levels, ids, job.tolerance).write(folder)
     run = {"format": FORMAT, "solver": job.solver, **solves[0], "passes": solves, "entities": counts}
@@ -157,7 +158,7 @@ def _entity_tables(
         own: dict[str, Any] = {"records": len(nodes), "entities": len(sizes)}
         own |= {"largest": int(sizes.max(initial=0)), "next_id": len(sizes) + 1}
         if entity.name in earlier:
-            clusters, changes, own["next_id"] = carried_over(clusters, earlier[entity.name])
+            clusters, changes, own["next_id"] = carried_over(facts.store.db, clusters, earlier[entity.name])
             tables[f"changes{ending}"], own["changes"] = changes, count_changes(changes)
         tables[f"clusters{ending}"], counts[entity.name] = clusters, own
         tables[f"entities{ending}"] = entity_table(facts, entity, clusters, confidence[nodes])

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from samewise.arrays import Ints
-from samewise.database import connect
+from samewise.database import Connection, connect
 from samewise.errors import InputError
 from samewise.evidence.columns import to_arrow, to_numpy
 from samewise.progress import log
@@ -64,14 +64,14 @@ def _read_clusters(path: Path) -> pa.Table:
         return db.sql('SELECT id, "table", entity_id::BIGINT AS entity_id FROM earlier').to_arrow_table()
 
 
-def carried_over(clusters: pa.Table, earlier: Earlier) -> tuple[pa.Table, pa.Table, int]:
+def carried_over(db: Connection, clusters: pa.Table, earlier: Earlier) -> tuple[pa.Table, pa.Table, int]:
     """The clusters with lasting ids, the changes since the earlier run, and the next unused id.
 
     An earlier id is offered to the entity that has most of its records, and each entity takes the offer
     that covers most of its own. Ties go to the lower number. Any id that is not taken is retired.
     """
     numbers = _column(clusters, "entity_id")
-    old, new, shared = _overlaps(clusters, earlier)
+    old, new, shared = _overlaps(db, clusters, earlier)
     best_first = np.lexsort([new, old, -shared])
     offers = best_first[np.sort(np.unique(old[best_first], return_index=True)[1])]
     taken = offers[np.unique(new[offers], return_index=True)[1]]
@@ -79,46 +79,44 @@ def carried_over(clusters: pa.Table, earlier: Earlier) -> tuple[pa.Table, pa.Tab
     ids[new[taken]] = old[taken]
     fresh = np.flatnonzero(ids == NOBODY)[1:]
     ids[fresh] = earlier.next_id + np.arange(len(fresh))
-    changes = _changes(old, ids[new], shared, _column(earlier.clusters, "entity_id"), ids[numbers])
+    changes = _changes(db, old, ids[new], shared, _column(earlier.clusters, "entity_id"), ids[numbers])
     return clusters.set_column(1, "entity_id", to_arrow(ids[numbers])), changes, earlier.next_id + len(fresh)
 
 
-def _overlaps(clusters: pa.Table, earlier: Earlier) -> list[Ints]:
+def _overlaps(db: Connection, clusters: pa.Table, earlier: Earlier) -> list[Ints]:
     """Each earlier id and new number that share records, and how many."""
     linked = "table" in clusters.column_names
     if len(earlier.clusters) and linked == bool(earlier.clusters["table"].null_count):
         raise InputError(f"{earlier.origin} cannot be carried over: only one of the two runs links tables.")
-    with connect() as db:
-        db.register("old", earlier.clusters)
-        db.register("new", clusters.rename_columns(["id", "entity_id", *["table"] * linked]))
-        keys = 'id, "table"' if linked else "id"
-        found = db.execute(
-            f"SELECT old.entity_id AS a, new.entity_id AS b, count(*) "
-            f"FROM old JOIN new USING ({keys}) GROUP BY ALL"
-        ).fetchnumpy()
+    db.register("old", earlier.clusters)
+    db.register("new", clusters.rename_columns(["id", "entity_id", *["table"] * linked]))
+    keys = 'id, "table"' if linked else "id"
+    found = db.execute(
+        f"SELECT old.entity_id AS a, new.entity_id AS b, count(*) "
+        f"FROM old JOIN new USING ({keys}) GROUP BY ALL"
+    ).fetchnumpy()
     overlaps: list[Ints] = [np.asarray(column, np.int64) for column in found.values()]
     if not len(overlaps[0]):
         log.warning(f"{earlier.origin} shares no record with this run, so every entity has a new id.")
     return overlaps
 
 
-def _changes(old: Ints, new: Ints, shared: Ints, before: Ints, after: Ints) -> pa.Table:
-    with connect() as db:
-        db.register("overlap", {"previous_id": old, "entity_id": new, "records": shared})
-        db.register("before", {"previous_id": before})
-        db.register("after", {"entity_id": after})
-        return (
-            db.sql(
-                """SELECT 'merge' AS change, * FROM overlap QUALIFY count(*) OVER (PARTITION BY entity_id) > 1
-            UNION ALL SELECT 'split', * FROM overlap QUALIFY count(*) OVER (PARTITION BY previous_id) > 1
-            UNION ALL SELECT 'new', NULL, entity_id, count(*)
-                FROM after ANTI JOIN overlap USING (entity_id) GROUP BY entity_id
-            UNION ALL SELECT 'gone', previous_id, NULL, count(*)
-                FROM before ANTI JOIN overlap USING (previous_id) GROUP BY previous_id"""
-            )
-            .order("change, CASE change WHEN 'merge' THEN entity_id END, previous_id, entity_id")
-            .to_arrow_table()
+def _changes(db: Connection, old: Ints, new: Ints, shared: Ints, before: Ints, after: Ints) -> pa.Table:
+    db.register("overlap", {"previous_id": old, "entity_id": new, "records": shared})
+    db.register("before", {"previous_id": before})
+    db.register("after", {"entity_id": after})
+    return (
+        db.sql(
+            """SELECT 'merge' AS change, * FROM overlap QUALIFY count(*) OVER (PARTITION BY entity_id) > 1
+        UNION ALL SELECT 'split', * FROM overlap QUALIFY count(*) OVER (PARTITION BY previous_id) > 1
+        UNION ALL SELECT 'new', NULL, entity_id, count(*)
+            FROM after ANTI JOIN overlap USING (entity_id) GROUP BY entity_id
+        UNION ALL SELECT 'gone', previous_id, NULL, count(*)
+            FROM before ANTI JOIN overlap USING (previous_id) GROUP BY previous_id"""
         )
+        .order("change, CASE change WHEN 'merge' THEN entity_id END, previous_id, entity_id")
+        .to_arrow_table()
+    )
 
 
 def count_changes(changes: pa.Table) -> dict[str, int]:
