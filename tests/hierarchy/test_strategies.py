@@ -7,6 +7,7 @@ import pytest
 from hierarchy.trees import (
     as_tree,
     clades,
+    entities,
     every_tree,
     lineages_of,
     random_lineages,
@@ -15,7 +16,6 @@ from hierarchy.trees import (
 )
 from samewise.hierarchy.building import STRATEGIES
 from samewise.hierarchy.candidate import similarity_hierarchy
-from samewise.hierarchy.inference import obeyed, rows_of
 from samewise.hierarchy.nodes import KnownTree
 from samewise.hierarchy.referee import Referee
 from samewise.oracles.interview import Interview
@@ -83,7 +83,7 @@ def test_a_seed_is_extended_with_fewer_questions():
         assert len(replies) < len(grown(truth, similarity)[1])
 
 
-def test_an_unsure_oracle_leaves_records_out_but_misplaces_none():
+def test_an_unsure_oracle_leaves_records_out_but_joins_none_wrongly():
     class Hesitant(Simulated):
         def reply(self, question):
             return UNSURE if 7 in question or sum(question) % 5 == 0 else super().reply(question)
@@ -91,10 +91,10 @@ def test_an_unsure_oracle_leaves_records_out_but_misplaces_none():
     for number in range(20):
         rng = random.Random(number)
         truth = random_lineages(rng, 40)
-        tree, replies, _ = grown(truth, similarity_for(truth, rng), oracle=Hesitant(truth, []))
-        rows = rows_of(replies)
+        tree, _, _ = grown(truth, similarity_for(truth, rng), oracle=Hesitant(truth, []))
         assert (tree.entities >= 0).sum() >= 30
-        assert obeyed(tree, rows[(tree.entities[rows[:, 1:]] >= 0).all(axis=1)]).mean() > 0.95
+        found = lineages_of(tree)
+        assert all(any(entity <= true for true in entities(truth)) for entity in entities(found))
 
 
 @pytest.mark.parametrize("strategy", ["rules", "hierer"])

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from itertools import combinations, product
-from os.path import commonprefix
 
 import numpy as np
 
@@ -44,7 +43,9 @@ def clades(lineages):
 def similarity_for(lineages, rng, noise=0.2, keep=0.7):
     """Similarities that grow with the shared types, with noise, and with some pairs missing."""
     pairs = [pair for pair in combinations(range(len(lineages)), 2) if rng.random() < keep]
-    shared = [len(commonprefix([lineages[a], lineages[b]])) for a, b in pairs]
+    shared = [
+        sum(lineages[a][: d + 1] == lineages[b][: d + 1] for d in range(len(lineages[a]))) for a, b in pairs
+    ]
     values = np.clip([1 - 0.7 ** (depth + 1) + rng.gauss(0, noise) for depth in shared], 0, 1)
     graph = Graph.of(len(lineages), [(*np.array(pairs, int).reshape(-1, 2).T, values)])
     return Similarity(graph, graph)

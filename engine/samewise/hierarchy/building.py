@@ -64,8 +64,7 @@ class Builder:
             self.groups += groupings(_padded(self.seed))
 
     def build(self, strategy: type[Strategy], *, learn: bool = False) -> Built:
-        count = len(self.rulebook.ids)
-        self._honoured(Tree.flat(count), self._rows(), check_only=True)
+        self._require_a_tree(self._rows())
         with stage("ask", self.seconds):
             while True:
                 with suppress(Undo):
@@ -77,11 +76,14 @@ class Builder:
 
     def completed(self, known: Tree, similarity: Similarity) -> Tree:
         rows = self._rows()
-        if not obeyed(known, rows).all():
-            self._honoured(Tree.flat(len(known.entities)), rows, check_only=True)
-        guess = complete(known, np.vstack([self.fixed, rows]), self.rulebook, similarity)
-        tree = self._honoured(guess, rows)
-        if tree is not guess:
+        both = np.vstack([self.fixed, rows])
+        if not obeyed(known, both).all():
+            self._require_a_tree(rows)
+        guess = complete(known, both, self.rulebook, similarity)
+        tree = honour(guess, both, self.groups)
+        if tree is None:
+            raise self._conflict(minimal_conflict(rows, self._allows))
+        if tree is not guess or guess is known:
             self.rulebook.check_entities(tree.entities)
         return tree
 
@@ -122,19 +124,15 @@ class Builder:
     def _rows(self) -> Ints:
         return rows_of(self.interview.answers.replies)
 
-    def _honoured(self, guess: Tree, rows: Ints, *, check_only: bool = False) -> Tree:
-        def holds(some: Ints) -> bool:
-            both = np.vstack([self.fixed, some])
-            if not self.groups:
-                return consistent(both)
-            return honour(Tree.flat(len(guess.entities)), both, self.groups) is not None
+    def _allows(self, rows: Ints) -> bool:
+        both = np.vstack([self.fixed, rows])
+        if self.groups:
+            return honour(Tree.flat(len(self.rulebook.ids)), both, self.groups) is not None
+        return consistent(both)
 
-        if check_only and holds(rows):
-            return guess
-        tree = None if check_only else honour(guess, np.vstack([self.fixed, rows]), self.groups)
-        if tree is None:
-            raise self._conflict(minimal_conflict(rows, holds))
-        return tree
+    def _require_a_tree(self, rows: Ints) -> None:
+        if not self._allows(rows):
+            raise self._conflict(minimal_conflict(rows, self._allows))
 
     def _conflict(self, rows: Ints) -> ConflictError:
         journal, ids = self.interview.answers, self.rulebook.records.ids

@@ -29,6 +29,7 @@ ENOUGH = 0.5
 BORDER = 3.0
 """How much a disagreement among a record's neighbours counts, against their distance from placed records."""
 MEND = 0.3
+"""A hint this strong, against the best, casts doubt on a tentative border between it and the record."""
 
 
 class Coverage:
@@ -128,7 +129,7 @@ class Guided(Strategy):
     def _next_branches(self, search: Search) -> tuple[Node, Node] | None:
         """The likeliest branches of the lowest node that probably holds the record; None to stop there."""
         hinted, tried = self._live_hints(search)
-        prior = DOUBT * max(self.hints.values(), default=1.0) ** TRUST / len(self.tree)
+        prior = DOUBT / len(self.tree)
 
         def weight(node: Node) -> float:
             return hinted.get(node, 0.0) + prior * search.room(node)
@@ -146,7 +147,7 @@ class Guided(Strategy):
             node = likely[0]
         is_known = node is search.top and search.inside
         if is_known:
-            untried = sum(weight(child) * (1 if child.children else LEAF) for child in likely)
+            untried = sum(weight(child) * (1 if child.children else 0.5) for child in likely)
             tried += 0.1 * prior * (node.size - search.room(node))
             if untried < ENOUGH * tried or len(search.excluded) > 2 * self.patience:
                 return None
@@ -170,7 +171,3 @@ class Guided(Strategy):
                         hinted[step] = hinted.get(step, 0.0) + weight
                     break
         return hinted, tried
-
-
-TRUST = 0.0
-LEAF = 0.5

@@ -102,7 +102,7 @@ class Joiner:
                 self.tree.absorb(first, other)
 
     def _gain_partners(self, node: Node) -> Node:
-        """Test a newly adopted node against its largest siblings. Return its parent, or what replaced that."""
+        """Test a newly adopted node against its largest siblings. Return the node that then holds it."""
         parent = node.parent
         assert parent
         ranked = sorted(parent.children, key=lambda child: -child.size)

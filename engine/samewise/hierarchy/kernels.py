@@ -8,7 +8,8 @@ from samewise.arrays import Floats, Ints
 from samewise.jit import kernel
 
 ODD, FAN, JOINED, PARTED = range(4)
-"""A row (kind, a, b, c) says that c is the odd one, that none is, or that a and b = c are one entity or two."""
+"""A row (kind, a, b, c) says that c is the odd one, that none is, or that a and b are one entity or two.
+In the last two, c repeats b."""
 
 
 @kernel
@@ -35,7 +36,7 @@ def tie(rows: Ints, leaders: Ints) -> None:
             if rows[row, 0] == FAN:
                 a, b = _find(leaders, rows[row, 1]), _find(leaders, rows[row, 2])
                 c = _find(leaders, rows[row, 3])
-                if (a == b or a == c or b == c) and (a != b or a != c):
+                if (a == b) + (a == c) + (b == c) == 1:
                     leaders[a] = leaders[b] = c
                     changed = True
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from samewise.arrays import Ints
+from samewise.arrays import Bools, Ints
 from samewise.evidence.columns import Strings, in_order, literal
 from samewise.evidence.text import words
 from samewise.scoring.trees import Labelling, Path, Tree, first_of
@@ -32,9 +32,8 @@ def labelled(
     parents = tree.parents.tolist()
     path_of: dict[int, Path] = {-1: ()}
     taken = {(parents[node], names[0]) for node, names in given.items()}
-    for node in np.flatnonzero(is_type)[
-        np.argsort((lineages != lineages[:, -1:]).sum(axis=1)[is_type], kind="stable")
-    ].tolist():
+    top_down = np.argsort((lineages != lineages[:, -1:]).sum(axis=1), kind="stable")
+    for node in top_down[is_type[top_down]].tolist():
         parent = parents[node]
         names = given.get(node) or (() if parent < 0 else (_unused(made.get(node, "type"), parent, taken),))
         path_of[node] = path_of[parent] + names
@@ -54,7 +53,10 @@ def labelled(
 
 
 def _given_names(tree: Tree, lineages: Ints, paths: Sequence[Path | None], *, widen: bool) -> dict[int, Path]:
-    """A name goes to the lowest node over its records; to `widen` a lone example, to the highest without others."""
+    """A name goes to the lowest node over its records.
+
+    With `widen`, the name of a lone example goes to the highest node that holds no other example.
+    """
     named: dict[Path, set[int]] = {}
     examples = {
         (path, node) for path, node in zip(paths, tree.entities.tolist(), strict=True) if path is not None
@@ -68,16 +70,13 @@ def _given_names(tree: Tree, lineages: Ints, paths: Sequence[Path | None], *, wi
     for path in sorted(named):
         rows = lineages[list(named[path])]
         shared = rows[0, (rows == rows[0]).all(axis=0)]
-        node = int(
-            shared[crowds[shared] == 1][0]
-            if widen and len(rows) == 1 and crowds[shared[-1]] == 1
-            else shared[-1]
-        )
+        is_lone = widen and len(rows) == 1
+        node = int(shared[crowds[shared] == 1][0] if is_lone else shared[-1])
         names[node] = (*names.get(node, ()), path[-1])
     return names
 
 
-def _distinctive_words(tree: Tree, is_type: Ints, texts: Strings) -> dict[int, str]:
+def _distinctive_words(tree: Tree, is_type: Bools, texts: Strings) -> dict[int, str]:
     """The words that most of a type's records have, and the rest of its parent's lack."""
     records, found = words(pc.fill_null(texts, literal("")))
     vocabulary, codes = in_order(found)
@@ -94,9 +93,8 @@ def _distinctive_words(tree: Tree, is_type: Ints, texts: Strings) -> dict[int, s
     node, word, here = cells.row[kept], cells.col[kept], cells.data[kept]
     if not len(node):
         return {}
-    elsewhere = (counts[parents[node], word] - here) / (sizes[parents[node]] - sizes[node])
-    share = here / sizes[node]
-    scores = (share - elsewhere) * here / (here + elsewhere * (sizes[parents[node]] - sizes[node]))
+    around, others = counts[parents[node], word], sizes[parents[node]] - sizes[node]
+    scores = (here / sizes[node] - (around - here) / others) * here / around
     order = np.lexsort((word, -scores, node))
     node, word, scores = node[order], word[order], scores[order]
     best = np.searchsorted(node, node)

@@ -42,11 +42,13 @@ class HierER(Strategy):
         """For the record being inserted, its similarity to the neighbours under each node."""
         self.nearest: list[Node] = []
 
+    def by_cluster_size(self) -> list[int]:
+        sizes = self.graph.sums(self.graph.weights * (self.graph.scales == 0))
+        return list(np.argsort(-sizes, kind="stable").tolist())
+
     def order(self) -> Iterator[int]:
         """By expected cluster size, each record followed by those that expand-branch adds."""
-        graph = self.graph
-        ranked = np.argsort(-graph.sums(graph.weights * (graph.scales == 0)), kind="stable").tolist()
-        candidate = similarity_hierarchy(graph)
+        ranked, candidate = self.by_cluster_size(), similarity_hierarchy(self.graph)
         parents, leaves = candidate.parents.tolist(), candidate.entities.tolist()
         speakers: dict[int, dict[int, int]] = defaultdict(dict)
         for record in ranked:

@@ -76,8 +76,10 @@ class Referee:
         return SIDES[self._vote(ballots, [(MARGIN - 1) * doubtful, 0, 0, 0], margin)]
 
     def same(self, node: Node, entity: Node) -> bool:
-        if not self.noisy and (reply := self.ask((node.first, entity.first))) != UNSURE:
+        reply = self.ask((node.first, entity.first))
+        if not self.noisy and reply != UNSURE:
             return reply == SAME
+        self._equality_votes[reply == SAME] += 1
         pairs = ((pair, (DIFFERENT, SAME)) for pair in _spread(node.sample(), entity.sample()))
         triplets = (
             ((x, *pair), (x, NONE))
@@ -85,8 +87,6 @@ class Referee:
             for x in one.sample()
             for pair in combinations(other.sample(), 2)
         )
-        if self.noisy:
-            self._equality_votes[self.ask((node.first, entity.first)) == SAME] += 1
         return self._vote_same(chain(pairs, triplets))
 
     def is_entity(self, node: Node) -> bool:

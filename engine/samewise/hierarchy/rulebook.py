@@ -15,6 +15,7 @@ from samewise.errors import InputError
 from samewise.evidence.columns import to_arrow
 from samewise.grounding import Facts, Grounding
 from samewise.grounding.usage import mentions
+from samewise.hierarchy.kernels import FAN, JOINED, ODD, PARTED
 from samewise.inference import solved
 from samewise.inputs import declared_tables, load_tables, loaded_name
 from samewise.language.syntax import Derived, Program, Rule, Table, Type, Unknown
@@ -42,7 +43,9 @@ class Rulebook:
             data, [t.name for t in theirs if not t.optional], [t.name for t in theirs if t.optional]
         )
         key = self.main.columns[0]
-        headers = {key: columns[role] for role in columns if role.rpartition(".")[2].lower() == key.lower()}
+        roles = (key.lower(), f"{self.main.name}.{key}".lower())
+        self.id_column = next((header for role, header in columns.items() if role.lower() in roles), key)
+        headers = {key: self.id_column}
         with connect() as db:
             load_tables(db, program, self.sources, columns)
             source = self.sources[self.main.name]
@@ -55,7 +58,6 @@ class Rulebook:
             }
         if not len(shown):
             raise InputError(f"{loaded.origin} holds no records.")
-        self.id_column = headers.get(key, key)
         self.ids = shown.column(0).chunk(0)
         self.records = Records(self.ids.to_pylist(), shown)
         main = self.inputs[self.main.name]
@@ -90,30 +92,30 @@ class Rulebook:
             for record, text in atoms.fetchall():
                 if named.setdefault(record, split_path(text)) != split_path(text):
                     raise InputError(
-                        f"InType puts the record {record!r} in both {'/'.join(named[record])!r} and {text!r}. "
-                        "Give each record one path of types, such as camera/nikon."
+                        f"InType puts the record {record!r} in both {'/'.join(named[record])!r} and "
+                        f"{text!r}. Give each record one path of types, such as camera/nikon."
                     )
         return [named.get(record, ()) for record in self.records.ids]
 
-    def entities(self, tables: Tables) -> Ints:
-        """Solve the rules about Same, and cluster. Records with equal labels are one entity."""
-        with self._facts(self._part(set(), "Same"), tables) as facts:
+    def entities(self, placed: Ints, tables: Tables) -> Ints:
+        """Solve the rules about Same, and cluster. `placed` names a record of each known entity, or -1."""
+        with self._facts(self._part(set(), "Same"), {**tables, **self._members(placed)}) as facts:
             facts.regroup(sure_matches(facts), pass_number=1)
             *_, last = passes(facts, tolerance=TOLERANCE)
             return last.labels[self._nodes(facts)]
 
     def bound(self) -> Ints:
         """The entities that the user's hard rules demand, whatever the oracle says. -1 is none."""
+        unplaced = np.full(len(self.ids), -1)
         if not self._has_hard_rules:
-            return np.full(len(self.ids), -1)
-        members = {"members": [self.ids, self.names(np.full(len(self.ids), -1))]}
-        with self._facts(replace(self._part(set(), "Same"), merges=()), members) as facts:
+            return unplaced
+        with self._facts(replace(self._part(set(), "Same"), merges=()), self._members(unplaced)) as facts:
             return sure_matches(facts)[self._nodes(facts)]
 
     def check_entities(self, labels: Ints) -> None:
         """Fail unless these entities obey the user's hard rules."""
         if self._has_hard_rules:
-            self.entities({"members": [self.ids, self.names(first_of(labels, labels.max() + 1)[labels])]})
+            self.entities(first_of(labels, labels.max() + 1)[labels], {})
 
     def branches(self, tables: Tables) -> tuple[Ints, Ints, Floats]:
         """Solve the rules about In. A branch goes by the id of a record in it."""
@@ -124,14 +126,24 @@ class Rulebook:
             positions = self._positions(facts)
             return positions(records), positions(branches), values[numbers]
 
-    def names(self, records: Ints) -> pa.Array:
-        """Ids as a table's column; null for -1."""
+    def table(self, *columns: Ints | Floats) -> list[pa.Array]:
+        """Text columns for one of the engine's tables. Integers are records, with -1 for a blank."""
         ids = pa.concat_arrays([self.ids, pa.nulls(1, self.ids.type)])
-        return ids.take(to_arrow(records % len(ids)))
+        return [
+            to_arrow(c.round(3)).cast(pa.string())
+            if c.dtype.kind == "f"
+            else ids.take(to_arrow(c % len(ids)))
+            for c in columns
+        ]
 
-    @staticmethod
-    def numbers(values: Floats) -> pa.Array:
-        return to_arrow(values.round(3)).cast(pa.string())
+    def answer_tables(self, rows: Ints) -> Tables:
+        equal, unequal, odd, fan = (rows[rows[:, 0] == kind, 1:] for kind in (JOINED, PARTED, ODD, FAN))
+        fan = np.vstack([np.roll(fan, turn, axis=1) for turn in range(3)])
+        tables = {"equal": equal[:, :2], "unequal": unequal[:, :2], "odd": odd, "fan": fan}
+        return {name: self.table(*table.T) for name, table in tables.items()}
+
+    def _members(self, placed: Ints) -> Tables:
+        return {"members": self.table(np.arange(len(placed)), placed)}
 
     def _nodes(self, facts: Facts) -> Ints:
         return facts.groups["Same"].nodes(facts.symbols.encode(self.ids))
@@ -200,6 +212,6 @@ def _check(program: Program) -> None:
             raise InputError(f"{rule.place}: a rule for a hierarchy is about either Same or In.")
         if about == {"In"} and rule.weight is None and not _is_ours(rule):
             raise InputError(
-                f"{rule.place}: In covers only undecided records, so a hard rule on it would not bind the tree. "
-                "Give it a weight, or define InType(Record, Name), which does bind."
+                f"{rule.place}: In covers only undecided records, so a hard rule on it would not bind the "
+                "tree. Give it a weight, or define InType(Record, Name), which does bind."
             )

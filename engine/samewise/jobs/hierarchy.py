@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from samewise.display import Displayed, Part, first_lines
 from samewise.errors import InputError, did_you_mean
 from samewise.evidence.columns import strings_of, to_arrow
 from samewise.hierarchy.building import STRATEGIES, Builder, Built
@@ -31,7 +32,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True, repr=False)
-class Hierarchy:
+class Hierarchy(Displayed):
     run: dict[str, Any]
     """What run.json holds."""
     table: pa.Table
@@ -54,10 +55,10 @@ class Hierarchy:
 
     @cached_property
     def graph(self) -> Any:
-        """A NetworkX tree of ("type", path), ("entity", id) and ("record", id), whose root is ("type", "")."""
+        """A NetworkX tree of ("type", path), ("entity", id) and ("record", id), under ("type", "")."""
         return graph(self.outline, self.ids)
 
-    def __repr__(self) -> str:
+    def _parts(self) -> Iterator[Part]:
         run = self.run
         rest = (
             "The tree is certain."
@@ -74,7 +75,11 @@ class Hierarchy:
             lines.append(
                 f"Against the truth: node F1 {scores['node_f1']:.3f}, F-score {scores['ancestor_f1']:.3f}."
             )
-        return "\n".join(lines)
+        yield "\n".join(lines)
+
+    def _preview(self) -> Iterator[Part]:
+        types = (node for node, entering in self.outline.walk() if entering and len(node.path) <= 3)
+        yield first_lines(f"{'  ' * len(t.path)}{t.name or 'all records'} ({t.size:,})" for t in types)
 
 
 def build_hierarchy(

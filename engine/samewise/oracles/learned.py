@@ -39,7 +39,7 @@ def pair_features(records: Records, a: Ints, b: Ints) -> Floats:
 
 
 def predicted(features: Floats, labels: Floats, wanted: Floats) -> Floats | None:
-    """The chance that each wanted pair's label is 1. None unless some labels are 1 and some 0; NaN is none."""
+    """The chance that each wanted pair's label is 1, if there are both 1s and 0s. NaN is no label."""
     taught = np.flatnonzero(~np.isnan(labels))
     taught = taught[:: len(taught) // POOL + 1]
     if len(np.unique(labels[taught])) < 2 or not len(wanted):
