@@ -36,7 +36,12 @@ def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
 def warm_up() -> None:
     """Load Numba and the imported kernels on another core, from the cache only, while this one reads data."""
     if "numba" not in sys.modules and thread_count() > 1:
-        threading.Thread(target=lambda: [each.load() for each in _KERNELS]).start()
+        threading.Thread(target=_load_all).start()
+
+
+def _load_all() -> None:
+    for each in _KERNELS:
+        each.load()
 
 
 class _Kernel:

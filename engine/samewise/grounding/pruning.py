@@ -25,7 +25,8 @@ def shortfalls(form: Form, part: int, column: np.ndarray, values: Floats) -> Flo
     """For a column of an unknown part's atoms, or of an observed part's values."""
     coefficient = form.coefficients[part]
     if part < len(form.unknown):
-        return (max(coefficient, 0) - coefficient * values).take(column)
+        by_atom: Floats = max(coefficient, 0) - coefficient * values
+        return by_atom.take(column)
     return max(coefficient, 0) - coefficient * column
 
 

@@ -12,8 +12,8 @@ from samewise.grounding.pruning import Columns, Pruned, shortfalls
 from samewise.grounding.queries import net
 from samewise.grounding.store import Rows, columns
 
-DENSE = 0.25
-"""A search that cannot rule out all but this share of a join is about as slow as the whole join."""
+DENSE = 0.5
+"""Searches whose shares of a join add up to this have been about as slow as the whole join."""
 MOST_POOLED = 10_000_000
 """The largest join that is then made once and searched in memory."""
 MOSTLY_VIOLATED = 0.4
@@ -28,7 +28,7 @@ class Search:
     def __init__(self, form: Form, joins: list[tuple[int, Join]], waiting: float) -> None:
         self.form, self.joins, self.store = form, joins, joins[0][1].store
         self.finished = False
-        self._draws = 0
+        self._draws, self._searched = 0, 0.0
         self._may_pool = waiting <= MOST_POOLED
         self._seen: Rows | None = None
         self._pool: Columns = []
@@ -46,13 +46,14 @@ class Search:
         room = self.form.constant + sum(max(c, 0) for c in self.form.coefficients) + margin - ROUNDING
         if not self._pool:
             pruned = [Pruned(self.form, join, values, room, self._arrays_of) for _, join in self.joins]
-            if not (self._may_pool and max(each.share for each in pruned) > DENSE and self._fill_pool()):
+            self._searched += max(each.share for each in pruned)
+            if not (self._may_pool and self._searched > DENSE and self._fill_pool()):
                 return self._remembered(self._unseen([each.violated() for each in pruned])).arrays()
 
         parts = range(len(self.form.coefficients))
         violated = sum(shortfalls(self.form, part, self._pool[part], values) for part in parts) < room
         violated &= ~self._given
-        self._draws += violated.any()
+        self._draws += bool(violated.any())
         mostly = np.count_nonzero(violated | self._given) > MOSTLY_VIOLATED * len(self._given)
         return self.rest() if mostly or self._draws > MOST_DRAWS else self._draw(violated)
 

@@ -1,6 +1,6 @@
 """The independent parts of a program, and a layout that keeps each part's memory together."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def components(program: Reduced, rows: Bools | None = None) -> Ints:
     joining = np.ones(len(program.offsets), bool) if rows is None else rows.copy()
     roots = np.arange(size)
     join(program.starts, program.variables, joining, roots)
-    return (np.cumsum(roots == np.arange(size)) - 1)[roots]
+    return np.take(np.cumsum(roots == np.arange(size)) - 1, roots)
 
 
 def lay_out(program: Reduced, chosen: Bools) -> Layout:
@@ -56,7 +56,7 @@ def join(starts: Ints, variables: Ints, joining: Bools, roots: Ints) -> None:
             continue
         root, joining[row] = -1, False
         for entry in range(starts[row], starts[row + 1]):
-            other = np.int64(variables[entry])
+            other: Any = np.int64(variables[entry])
             while roots[other] != other:
                 roots[other] = roots[roots[other]]
                 other = roots[other]

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from samewise.arrays import Bools, Floats, Ints
 from samewise.solvers import admm
 from samewise.solvers.admm import Goal, Outcome
-from samewise.solvers.certificate import certify
 from samewise.solvers.components import Layout, lay_out
 from samewise.solvers.reduced import Reduced
 
@@ -24,14 +23,13 @@ def improve(
 ) -> Outcome:
     """Replace the pending components' z and multipliers by the optimum.
 
-    ADMM finishes any component left without a certificate: one that is infeasible, or whose weights lie
+    ADMM takes over from there. It has work to do only in a component that is infeasible, or whose weights lie
     further apart than an interior point can resolve.
     """
     layout, iterations = lay_out(program, pending[labels[program.first_variables()]]), 0
     z[:] = np.where(pending[labels], program.best_alone(z), z)
     if len(layout.rows) and (optimum := _optimum(layout)):
         z[layout.variables], multipliers[layout.rows], iterations = optimum
-    pending = certify(program, labels, z, multipliers).failing(goal.tolerance)
     finish = admm.improve(program, labels, pending, z, multipliers, goal)
     return finish._replace(iterations=iterations + finish.iterations)
 

@@ -111,11 +111,12 @@ def review(
         for lane in range(len(moves)):
             residual, first = residual + moves[lane, RESIDUAL], first + moves[lane, AT_RESTART]
             largest = max(largest, moves[lane, LARGEST])
-        if largest <= precision or history[TOTAL] >= budget:
+        still = largest <= precision
+        if history[TOTAL] >= budget or (still and not _too_stiff(dual, rows)):
             return False
         history[AGE] += STRIDE
         stalled = history[PREVIOUS] < residual <= 0.64 * first
-        due = residual <= 0.04 * first or stalled or history[AGE] >= 0.36 * history[TOTAL]
+        due = still or residual <= 0.04 * first or stalled or history[AGE] >= 0.36 * history[TOTAL]
         history[PREVIOUS] = residual
     if due:
         omega = primal.scales[variables[0]]
@@ -127,6 +128,15 @@ def review(
         history[AGE], history[PREVIOUS] = 0, np.inf
     history[TOTAL] += STRIDE
     return True
+
+
+@lean_kernel
+def _too_stiff(dual: Side, rows: Span) -> bool:
+    """Whether some multiplier has fallen far since its ρ was set, which would hold light variables still."""
+    stiff = False
+    for row in range(rows[0], rows[1]):
+        stiff |= abs(dual.anchor[row]) > 10 * (dual.scales[row] + abs(dual.result[row]))
+    return stiff
 
 
 @lean_kernel
@@ -186,17 +196,19 @@ def settle(
 
 @lean_kernel
 def row_scales(program: Reduced, lightest: Floats, scales: Floats) -> None:
-    """A row need push no harder than its weakest variable resists, by its cost or else its lightest row."""
+    """A row need push no harder than its weakest variable resists, by its cost or else its lightest row.
+
+    Variables without a cost pass a light row's scale on, so a few sweeps are made.
+    """
     starts, variables, _, _, above, below, _, cost, curvature = program
-    for row in range(len(scales)):
-        scales[row] = max(above[row], below[row])
-        for entry in range(starts[row], starts[row + 1]):
-            lightest[variables[entry]] = min(lightest[variables[entry]], scales[row])
     for j in range(len(lightest)):
-        if cost[j] != 0 or curvature[j] != 0:
-            lightest[j] = abs(cost[j]) + curvature[j]
-    for row in range(len(scales)):
-        for entry in range(starts[row], starts[row + 1]):
-            scales[row] = min(scales[row], lightest[variables[entry]])
-        if scales[row] == np.inf:
-            scales[row] = 1.0
+        lightest[j] = abs(cost[j]) + curvature[j] or np.inf
+    for _sweep in range(3):
+        for row in range(len(scales)):
+            scale = max(above[row], below[row])
+            for entry in range(starts[row], starts[row + 1]):
+                scale = min(scale, lightest[variables[entry]])
+            for entry in range(starts[row], starts[row + 1]):
+                if cost[variables[entry]] == 0 and curvature[variables[entry]] == 0:
+                    lightest[variables[entry]] = scale
+            scales[row] = scale if scale < np.inf else 1.0

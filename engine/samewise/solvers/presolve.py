@@ -52,7 +52,7 @@ class Presolve:
         """The rows' multipliers, from the terms'."""
         terms, rows, signs = self._in_rows()
         sums = np.bincount(rows, signs * multipliers[terms], len(self.reduced.offsets))
-        return self.reduced.feasible_multipliers(sums)
+        return self.reduced.feasible_multipliers(sums.astype(np.float64))
 
     def by_term(self, terms: Terms, values: Floats, multipliers: Floats) -> Floats:
         """The terms' multipliers, from the rows'. A folded term's is its slope."""
@@ -103,9 +103,9 @@ def _tie(terms: Terms, lengths: Ints, size: int) -> tuple[Ints, Ints]:
     rows = np.flatnonzero((terms.kinds == EQUAL) & (lengths == 2) & (terms.offsets == 0))
     left, right = terms.coefficients[terms.starts[rows]], terms.coefficients[terms.starts[rows] + 1]
     rows = rows[(left == -right) & (left != 0)]
-    pairs = terms.variables[terms.starts[rows, None] + [0, 1]].astype(np.uint32).ravel()
+    pairs = terms.variables[terms.starts[rows, None] + np.arange(2)].astype(np.uint32).ravel()
     joining, roots = np.ones(len(rows), bool), np.arange(size)
-    join(np.arange(0, len(pairs) + 1, 2, np.uint32), pairs, joining, roots)
+    join(np.arange(0, len(pairs) + 1, 2, dtype=np.uint32), pairs, joining, roots)
     return rows[joining], roots
 
 

@@ -23,7 +23,9 @@ def reduce(batch: Terms, columns: Ints, fixed: Floats, program: Reduced) -> tupl
     """
     # Each new type of array would compile the kernel again.
     types = np.int64, np.int32, np.float64, np.float64, np.float64, np.int8
-    given = tuple(np.require(array, to, "CW") for array, to in zip(vars(batch).values(), types, strict=True))
+    given = tuple(
+        np.require(array, to, ["C", "W"]) for array, to in zip(vars(batch).values(), types, strict=True)
+    )
     new = Reduced.blank(len(batch), len(batch.variables), program.cost.copy(), program.curvature.copy())
     fates, slots = np.empty(len(batch), np.int32), np.zeros(1 << (3 * len(batch) // 2).bit_length(), np.int32)
     count, constant = _reduce(given, columns, fixed, new, fates, slots, np.zeros(len(program.cost)))

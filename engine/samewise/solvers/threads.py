@@ -24,11 +24,11 @@ def attempt(
     """Iterate until each component has settled or used up the budget, and return the steps that each took."""
     primal = _side(z[layout.variables], omegas[layout.variables])
     dual = _side(multipliers[layout.rows], np.empty(len(layout.rows)))
-    iteration.row_scales(layout.program, np.full(len(layout.variables), np.inf), dual.scales)
+    iteration.row_scales(layout.program, np.empty(len(layout.variables)), dual.scales)
     program, edges = layout.program, (layout.variable_edges, layout.row_edges)
     sizes = np.diff(layout.row_edges)
     steps = np.zeros(len(sizes), np.int64)
-    for large in np.flatnonzero(sizes >= 2 * LANE_ROWS):
+    for large in np.flatnonzero(sizes >= 2 * LANE_ROWS).tolist():
         steps[large] = _settle_in_lanes(layout, primal, dual, large, precision, budget)
 
     small = np.flatnonzero(sizes < 2 * LANE_ROWS)
@@ -51,12 +51,14 @@ def _settle_in_lanes(layout: Layout, primal: Side, dual: Side, k: int, precision
     """The lanes depend on the component alone, so the sums are the same at any thread count."""
     program = layout.program
     variables, rows = tuple(layout.variable_edges[k : k + 2]), tuple(layout.row_edges[k : k + 2])
-    entries = program.starts[rows[1]] - program.starts[rows[0]]
+    first, last = program.starts[rows[0]], program.starts[rows[1]]
     # Each lane has its own line of forces to add up, which pays only while there are more entries than that.
-    most = min(entries // (2 * (variables[1] - variables[0])), (rows[1] - rows[0]) // LANE_ROWS, MOST_LANES)
+    most = min(
+        (last - first) // (2 * (variables[1] - variables[0])), (rows[1] - rows[0]) // LANE_ROWS, MOST_LANES
+    )
     lanes = max(2, most - most % 2)
-    row_spans = _spans(np.searchsorted(program.starts, np.linspace(*program.starts[list(rows)], lanes + 1)))
-    variable_spans = _spans(np.linspace(*variables, lanes + 1))
+    row_spans = _spans(np.searchsorted(program.starts, np.linspace(first, last, lanes + 1)))
+    variable_spans = _spans(np.linspace(variables[0], variables[1], lanes + 1))
     forces, moves, history = np.zeros((lanes, len(layout.variables))), np.zeros((lanes, 3)), np.zeros(3)
     team = min(lanes, thread_count())
     barrier = threading.Barrier(team)
