@@ -6,9 +6,10 @@ from samewise.evidence.catalog import SIGNATURES
 from samewise.language import load_model, parse_model
 from samewise.scoring import bootstrap
 from samewise.scoring.baselines import sort_and_cut
+from samewise.scoring.collective import is_collective
 from samewise.scoring.contest import Contest, Entry
 from samewise.scoring.difficulty import Difficulty, Parameters
-from samewise.scoring.entries import is_collective, named
+from samewise.scoring.entries import named
 from samewise.scoring.quality import tally
 from samewise.scoring.references import References
 
@@ -92,6 +93,15 @@ def test_a_model_is_collective_if_events_carry_weight():
     assert is_collective(parse_model(MODEL + costars, "collective.rules", SIGNATURES))
 
 
-def test_the_built_in_models_are_told_apart():
-    assert not is_collective(load_model("imdb-local", SIGNATURES))
-    assert is_collective(load_model("imdb-collective", SIGNATURES))
+@pytest.mark.parametrize("family", ["imdb", "authors"])
+def test_the_built_in_models_are_told_apart(family):
+    assert not is_collective(load_model(f"{family}-local", SIGNATURES))
+    assert is_collective(load_model(f"{family}-collective", SIGNATURES))
+
+
+def test_a_deep_chain_of_definitions_is_followed_once():
+    chain = "".join(f"define In{i + 1}(R, M) := In{i}(R, M) & In{i}(R, M)\n" for i in range(30))
+    rule = "1.0: In30(A, M) & In30(B, M) -> !Same(A, B)"
+    assert is_collective(
+        parse_model(f"{MODEL}define In0(R, M) := In(R, M)\n{chain}{rule}", "deep.rules", SIGNATURES)
+    )

@@ -4,7 +4,6 @@ import typer
 
 from samewise.cli.options import Columns, Data, OutFolder, headers
 from samewise.cli.score import Truth
-from samewise.cli.terminal import print_table
 
 app = typer.Typer()
 
@@ -31,7 +30,7 @@ def difficulty(
     """Measure how hard each true entity is to resolve."""
     from samewise.jobs.difficulty import difficulty
 
-    summary = difficulty(
+    assessment = difficulty(
         data,
         truth,
         out,
@@ -40,11 +39,6 @@ def difficulty(
         delta=delta,
         neighbour_share=neighbour_share,
         level=level,
-    ).summary
-    entities, hard = summary["entities"], summary["hard_entities"]
-    print(f"{hard:,} of {entities:,} entities ({hard / entities:.1%}) are hard to resolve by name.\n")
-    rows = [
-        [name.replace("_", " "), mean, summary["hard_means"][name]] for name, mean in summary["means"].items()
-    ]
-    print_table(["mean", "all", "hard"], rows)
+    )
+    print(assessment)
     print(f"\nEach entity's measures are in {out / 'difficulty.csv'}.")

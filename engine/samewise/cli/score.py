@@ -1,11 +1,10 @@
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from samewise.cli.options import DATA_HELP, Columns, headers
-from samewise.cli.terminal import print_table
 
 app = typer.Typer()
 
@@ -16,21 +15,12 @@ WholeEntities = Annotated[
         "--whole-entities", help="The truth lists all records of each entity that it names, and no others."
     ),
 ]
-FAMILIES = {
-    "pairwise": "pairwise",
-    "b_cubed": "B-cubed",
-    "exact_cluster": "exact cluster",
-    "per_entity": "mean per entity",
-    "ancestor": "ancestor (HierER's F-score)",
-    "node": "node",
-}
-GROUPS = {"hard": "hard entities", "several_names": "entities with several names"}
 
 
 @app.command("score")
 def score(
     clusters: Annotated[
-        Path, typer.Argument(metavar="CLUSTERS", help="Ids with an entity_id each, from any tool.")
+        Path, typer.Argument(metavar="CLUSTERS", help="A run's folder, or any tool's ids and entity_id.")
     ],
     truth: Truth,
     data: Annotated[
@@ -46,32 +36,5 @@ def score(
     """Score clusters against the truth."""
     from samewise.jobs.score import score
 
-    summary = score(
-        clusters, truth, data, out, columns=headers(column), whole_entities=whole_entities
-    ).summary
-    if as_json:
-        print(json.dumps(summary, indent=2))
-    elif "judged_pairs" in summary:
-        print_scores(f"{summary['judged_pairs']:,} judged pairs", summary)
-    else:
-        if summary["labelled"] < summary["records"]:
-            print(f"The truth labels {summary['labelled']:,} of {summary['records']:,} records.\n")
-        print_scores(f"all entities ({summary['entities']:,})", summary)
-        for group, title in GROUPS.items():
-            if summary.get(group, {}).get("entities"):
-                print()
-                print_scores(f"{title} ({summary[group]['entities']:,})", summary[group])
-        if "hierarchy" in summary:
-            print()
-            print_scores("hierarchy", summary["hierarchy"])
-        if "recall_loss" in summary:
-            print(f"\nLoss against inherent recall: {summary['recall_loss']:.4f}")
-
-
-def print_scores(title: str, scores: dict[str, Any]) -> None:
-    rows = [
-        [label, *(scores[f"{family}_{part}"] for part in ("precision", "recall", "f1"))]
-        for family, label in FAMILIES.items()
-        if f"{family}_f1" in scores
-    ]
-    print_table([title.ljust(36), "precision", "recall", "F1"], rows)
+    scores = score(clusters, truth, data, out, columns=headers(column), whole_entities=whole_entities)
+    print(json.dumps(scores.summary, indent=2) if as_json else scores)

@@ -3,14 +3,15 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from samewise.database import connect
+from samewise.display import Displayed, Grid, Part
 from samewise.errors import InputError
 from samewise.jobs.explain import explaining
 from samewise.jobs.resolve import resolve
@@ -20,10 +21,11 @@ from samewise.report.comparison import render_comparison
 from samewise.runs.replay import FILE
 from samewise.scoring.baselines import BASELINES
 from samewise.scoring.cases import Mistake, describe_cases
+from samewise.scoring.collective import is_collective
 from samewise.scoring.columns import Columns, as_table
 from samewise.scoring.contest import Contest, Entry, Kind, Verdict
 from samewise.scoring.difficulty import Difficulty, Parameters
-from samewise.scoring.entries import Contenders, finished_clusters, is_collective, named
+from samewise.scoring.entries import Contenders, finished_clusters, named
 from samewise.scoring.listings import cluster_of_each, count_missing, load_labels
 from samewise.scoring.references import load_references, main_table
 from samewise.scoring.truth import as_entities, load_truth
@@ -34,14 +36,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PAGE = "compare.html"
+SHOWN = {
+    "pairwise F1": "pairwise_f1",
+    "B-cubed F1": "b_cubed_f1",
+    "exact F1": "exact_cluster_f1",
+    "entity F1": "per_entity_f1",
+    "recall loss": "recall_loss",
+}
 
 
-@dataclass(frozen=True)
-class Comparison:
-    verdict: Verdict = field(repr=False)
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
+    verdict: Verdict
     summary: dict[str, Any]
     """The content of compare.json: `answer`, `scores` by model, and `differences`."""
-    columns: Columns = field(repr=False)
+    columns: Columns
 
     @cached_property
     def scores(self) -> "pd.DataFrame":
@@ -61,6 +70,28 @@ class Comparison:
     def entities(self) -> "pd.DataFrame":
         """One row per true entity, with its difficulty and each model's recall and precision."""
         return as_table(self.columns).to_pandas()
+
+    def _parts(self) -> Iterator[Part]:
+        yield Grid(
+            ["", *SHOWN, "hard entity F1", "seconds"],
+            [
+                [
+                    row["model"],
+                    *map(row.get, SHOWN.values()),
+                    row["hard"].get("per_entity_f1"),
+                    row["seconds"],
+                ]
+                for row in self.summary["scores"]
+            ],
+        )
+        yield f"{self.verdict.question} {self.verdict.answer}.\n{self.verdict.reason}"
+        yield Grid(
+            ["", "against", "difference", "95% interval"],
+            [
+                [d.measure.title, d.other.name, f"{d.value:+.4f}", f"{d.low:+.4f} to {d.high:+.4f}"]
+                for d in self.verdict.differences
+            ],
+        )
 
 
 def compare(

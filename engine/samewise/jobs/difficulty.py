@@ -1,8 +1,8 @@
 """`samewise.difficulty`: how hard each true entity is to resolve."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from samewise.arrays import Floats, Ints
 from samewise.database import connect
+from samewise.display import Displayed, Grid, Part
 from samewise.errors import InputError
 from samewise.progress import log
 from samewise.scoring.columns import Columns, as_table
@@ -27,11 +28,11 @@ LISTED_NEIGHBOURS = 5
 MOST_LEVELS = 100
 
 
-@dataclass(frozen=True)
-class Assessment:
+@dataclass(frozen=True, repr=False)
+class Assessment(Displayed):
     summary: dict[str, Any]
-    entity_columns: Columns = field(repr=False)
-    neighbour_columns: Columns = field(repr=False)
+    entity_columns: Columns
+    neighbour_columns: Columns
 
     @cached_property
     def entities(self) -> "pd.DataFrame":
@@ -42,6 +43,12 @@ class Assessment:
     def neighbours(self) -> "pd.DataFrame":
         """Each entity's most frequent neighbours."""
         return as_table(self.neighbour_columns).to_pandas()
+
+    def _parts(self) -> Iterator[Part]:
+        entities, hard = self.summary["entities"], self.summary["hard_entities"]
+        yield f"{hard:,} of {entities:,} entities ({hard / entities:.1%}) are hard to resolve by name."
+        means, hard_means = self.summary["means"], self.summary["hard_means"]
+        yield Grid(["mean", "all", "hard"], [(n.replace("_", " "), means[n], hard_means[n]) for n in means])
 
 
 def difficulty(

@@ -1,11 +1,9 @@
 """What can be compared: models, which are run, and clusters that some tool has made already."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Mapping
 
 from samewise.errors import InputError
-from samewise.language.syntax import Atom, PredicateName, Program, Table, Wildcard
 from samewise.scoring.baselines import BASELINES
 from samewise.tables import Source
 from samewise.tables.sources import FORMATS, path_of, split_name
@@ -52,31 +50,3 @@ def finished_clusters(source: Source) -> tuple[Source, float | None] | None:
         seconds = sum(json.loads(run.read_text())["seconds"].values()) if run.is_file() else None
         return path / "clusters.csv", seconds
     return (source, None) if path is None or split_name(path)[1] in FORMATS else None
-
-
-def is_collective(program: Program) -> bool:
-    """Whether the events bear on a weighted rule or a merge. A hard rule about them is not enough."""
-    pending: list[object] = [*program.merges, *(rule for rule in program.rules if rule.weight)]
-    followed = set()
-    while pending:
-        for part in _parts(pending.pop()):
-            if isinstance(part, Atom) and isinstance(table := program.predicates[part.predicate], Table):
-                arguments = dict(zip(table.columns, part.arguments, strict=True))
-                if not isinstance(arguments.get("event_id", Wildcard()), Wildcard):
-                    return True
-            name = part.predicate if isinstance(part, Atom) else part.name
-            if name not in followed:
-                followed.add(name)
-                pending.append(program.predicates[name])
-    return False
-
-
-def _parts(node: object) -> Iterator[Atom | PredicateName]:
-    """Every mention of a predicate within a piece of syntax."""
-    if isinstance(node, Atom | PredicateName):
-        yield node
-    elif is_dataclass(node):
-        yield from _parts(tuple(getattr(node, field.name) for field in fields(node)))
-    elif isinstance(node, tuple):
-        for item in node:
-            yield from _parts(item)
