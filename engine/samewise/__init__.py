@@ -18,6 +18,7 @@ _HOMES = {
     "explain": "jobs.explain",
     "export": "jobs.export",
     "infer": "jobs.infer",
+    "init": "jobs.init",
     "learn": "jobs.learn",
     "pairs": "jobs.pairs",
     "register_similarity": "evidence.catalog",

@@ -1,5 +1,7 @@
 """The command line. Each module here is one command, named `app`, over one call of the Python API."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -10,6 +12,7 @@ from samewise.errors import SamewiseError
 
 COMMANDS = (
     "demo",
+    "init",
     "check",
     "resolve",
     "explain",
@@ -36,9 +39,15 @@ def application(words: list[str]) -> typer.Typer:
 
 
 def main(words: list[str] | None = None) -> None:
-    words = sys.argv[1:] if words is None else words
+    if words is None:
+        words = sys.argv[1:]
+        # A command makes few cycles, and looking for them among the libraries' objects takes 0.3 s.
+        gc.set_threshold(200_000, 50, 100)
+        atexit.register(gc.freeze)
     try:
         with reporting():
             typer.main.get_command(application(words))(words, prog_name="samewise")
     except (SamewiseError, OSError) as error:
         sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: There is not enough memory. samewise check shows which blocks and rules are large.")

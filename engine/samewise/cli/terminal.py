@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from samewise.display import Grid
 from samewise.progress import log
 
 PATIENCE = 1.0
@@ -32,17 +33,4 @@ def reporting() -> Iterator[None]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns, numbers to the right."""
-    body = list(rows)
-    lines = [list(header), *([_cell(value) for value in row] for row in body)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    numeric = [any(isinstance(row[i], int | float) for row in body) for i in range(len(header))]
-    for line in lines:
-        cells = zip(line, widths, numeric, strict=True)
-        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+    print(Grid(header, rows))

@@ -13,6 +13,7 @@ import numpy as np
 from samewise.arrays import Ints
 from samewise.clustering import sure_matches
 from samewise.clustering.conflicts import Claim, ClusterConflict, conflict_error
+from samewise.display import Displayed, Part, Verbatim, printable
 from samewise.explaining.forces import Forces, Pull, cheapest_path
 from samewise.explaining.witnesses import Witnesses, place_of
 from samewise.graphs import Graph, Partition
@@ -34,8 +35,8 @@ MOST_BESIDE = 4
 FITTED = "The run fitted its weights to the data, so strengths differ from the numbers in the rules."
 
 
-@dataclass
-class Explanation:
+@dataclass(repr=False)
+class Explanation(Displayed):
     together: bool
     decided_by: Cause = "weighted rules"
     pass_number: int | None = None
@@ -50,11 +51,8 @@ class Explanation:
 
         return pd.DataFrame(self.rows, columns=["a", "b", "rule", "strength", "values"])
 
-    def __str__(self) -> str:
-        """Nothing in a record can act as a command to the terminal."""
-        return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in self.lines)
-
-    __repr__ = __str__
+    def _parts(self) -> Iterator[Part]:
+        yield Verbatim("\n".join(map(printable, self.lines)))
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from samewise.display import Displayed, Grid, Part
 from samewise.errors import InputError
 from samewise.grounding import Facts
 from samewise.grounding.clauses import Clause
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 LOST_SHOWN = 10
 
 
+BLOCKS_SHOWN = 8
+
+
 @dataclass(frozen=True)
 class EntitySize:
     records: int
@@ -43,8 +47,8 @@ class RuleSize:
     lazy: bool
 
 
-@dataclass(frozen=True)
-class Checkup:
+@dataclass(frozen=True, repr=False)
+class Checkup(Displayed):
     """All sizes are those of the first pass. Without data there are none."""
 
     program: Program
@@ -54,6 +58,33 @@ class Checkup:
     recall: BlockingRecall | None = None
     lost: list[tuple[str, str]] = field(default_factory=list)
     """Examples of matches that no chain of candidates links."""
+
+    def _parts(self) -> Iterator[Part]:
+        program = self.program
+        yield f"The model is valid: {len(program.predicates)} predicates, {len(program.rules)} rules."
+        if not self.atoms:
+            return
+        yield Grid(["predicate", "atoms"], self.atoms.items())
+        for name, size in self.entities.items():
+            yield (
+                f"{name}: {size.records:,} records, {size.groups:,} groups after merging, "
+                f"{size.candidates:,} candidates."
+            )
+            if size.blocks:
+                rows = [(b.key, b.size, b.place, "capped" * b.capped) for b in size.blocks[:BLOCKS_SHOWN]]
+                yield Grid(["largest blocks", "groups", "paired at", ""], rows)
+        rules = [(r.rule, r.groundings, "lazily (estimate)" if r.lazy else "outright") for r in self.rules]
+        yield Grid(["rule", "groundings", "grounded"], rules)
+        if recall := self.recall:
+            total = max(recall.true_pairs, 1)
+            yield (
+                f"Blocking recall: {recall.paired / total:.3f} of {recall.true_pairs:,} true pairs are "
+                f"merged or candidates, and {recall.reachable / total:.3f} are linked by a chain of them.\n"
+                f"Merges join {recall.wrongly_merged:,} false pairs. "
+                f"{recall.lost.shape[1]:,} entities cannot be made whole."
+            )
+        if self.lost:
+            yield Grid(["lost match", "with"], self.lost)
 
 
 def check(

@@ -88,7 +88,11 @@ def _number(value: float) -> str:
 def _term(term: Variable | Constant | Summed | Wildcard) -> str:
     if not isinstance(term, Constant):
         return expression_text(term)
-    return f"'{term.value.translate(_ESCAPES) if isinstance(term.value, str) else _number(term.value)}'"
+    return quoted(term.value if isinstance(term.value, str) else _number(term.value))
+
+
+def quoted(text: str) -> str:
+    return f"'{text.translate(_ESCAPES)}'"
 
 
 def _clause(rule: LogicalRule) -> str:

@@ -106,7 +106,7 @@ def _assign(given: list[tuple[str, Source]], names: list[str]) -> dict[str, Sour
 
 def _file_named(name: str, folders: list[Path]) -> Path | None:
     files = [
-        file for folder in folders for file in _table_files(folder) if split_name(file)[0] == name.lower()
+        file for folder in folders for file in table_files(folder) if split_name(file)[0] == name.lower()
     ]
     if len(files) > 1:
         raise InputError(
@@ -115,9 +115,9 @@ def _file_named(name: str, folders: list[Path]) -> Path | None:
     return files[0] if files else None
 
 
-def _table_files(folder: Path) -> list[Path]:
+def table_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.iterdir() if split_name(file)[1] in FORMATS)
 
 
 def _listing(folder: Path) -> str:
-    return ", ".join(file.name for file in _table_files(folder)[:20]) or "no table files"
+    return ", ".join(file.name for file in table_files(folder)[:20]) or "no table files"
