@@ -115,7 +115,6 @@ def test_a_long_chain_of_implications_is_followed():
 
 
 def test_running_out_of_iterations_is_not_called_solved(monkeypatch):
-    monkeypatch.setattr(admm, "FIRST_BUDGET", 16)
     monkeypatch.setattr(admm, "MOST_ITERATIONS", 16)
     terms = random_terms(1, size=100, count=400)
     solution = solve(FullProgram(terms, np.zeros(100)))

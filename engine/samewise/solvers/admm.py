@@ -13,9 +13,9 @@ from samewise.solvers.iteration import STRIDE
 from samewise.solvers.reduced import Reduced
 from samewise.solvers.threads import attempt
 
-ROUGH = 0.02
-"""The precision that is enough to find out which rows matter."""
-FIRST_BUDGET = 512
+ROUGH, ROUGH_BUDGET = 0.02, 128
+"""The precision, and the most iterations, for an attempt that only finds out which rows matter."""
+FIRST_BUDGET = 1024
 SCREENED_ATTEMPTS = 10
 """After these every row takes part, since a chain of rows would come to matter one attempt at a time."""
 PATIENCE = 4_000
@@ -54,25 +54,26 @@ def improve(
         screened = program._replace(cost=program.cost.copy())
         _screen(screened, z, multipliers, wanted, working)
         if settled and np.count_nonzero(working) == known:
-            precision /= 8
+            precision /= 4
         layout = lay_out(screened, working & wanted)
         rough = attempts == 0 and np.count_nonzero(multipliers[layout.rows]) < len(layout.rows) / 2
-        steps = attempt(layout, z, multipliers, omegas, ROUGH if rough else precision, budget)
+        limits = (ROUGH, ROUGH_BUDGET) if rough else (precision, budget)
+        steps = attempt(layout, z, multipliers, omegas, *limits)
         iterations, attempts = iterations + int(steps.max(initial=STRIDE)), attempts + 1
         alone = pending[labels]
         alone[layout.variables] = False
         z[alone] = screened.best_alone(z)[alone]
+
+        unsettled = labels[layout.variables[layout.variable_edges[:-1][steps >= limits[1]]]]
+        if len(unsettled) and (ray := farkas_ray(program, labels, multipliers)) is not None:
+            return Outcome(iterations, ray)
         if rough:
             working[:] = False
             continue
-
-        unsettled = labels[layout.variables[layout.variable_edges[:-1][steps >= budget]]]
         patient, settled = iterations < PATIENCE, not len(unsettled)
         pending = certify(program, labels, z, multipliers).failing(goal.aim if patient else goal.tolerance)
         pending[unsettled] |= patient
         if not settled:
-            if (ray := farkas_ray(program, labels, multipliers)) is not None:
-                return Outcome(iterations, ray)
             log.info(f"Solving: {len(unsettled):,} parts are unsettled after {iterations:,} iterations")
             budget = max(budget, iterations // 2)
     return Outcome(iterations)
