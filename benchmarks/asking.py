@@ -2,8 +2,8 @@
 
     python benchmarks/asking.py [DATA_FOLDER] [--answers 500] [--only imdb_grafted]
 
-Both ways read the same margins, and skip the questions that answers or hard rules settle. Neither is charged
-for a question about an unlabelled record, which the simulated oracle cannot answer.
+Both ways read the same margins, and skip the questions that answers or hard rules settle. The simulated
+oracle is unsure about unlabelled records, and neither way is charged for that unless --charge-unsure is given.
 """
 
 import argparse
@@ -32,15 +32,16 @@ MODELS = {"imdb_grafted": "imdb-collective", "aminer_110": "authors-collective"}
 class Metered(Oracle):
     """Stops after so many answers, and times the wait for each question but the first."""
 
-    def __init__(self, oracle, answers):
-        self.oracle, self.left, self.times = oracle, answers, []
+    def __init__(self, oracle, options):
+        self.oracle, self.left, self.times = oracle, options.answers, []
+        self.charge_unsure = options.charge_unsure
 
     def reply(self, question):
         self.times.append(time.perf_counter())
         if not self.left:
             raise Stop
         reply = self.oracle.reply(question)
-        self.left -= reply != UNSURE
+        self.left -= reply != UNSURE or self.charge_unsure
         return reply
 
 
@@ -71,7 +72,7 @@ def error(folder, ids, labels):
     )
 
 
-def row(folder, model, answers, scratch):
+def row(folder, model, options, scratch):
     job, meters, removed = Job.of(model, folder, None, "admm", TOLERANCE), [], []
     with job.prepared(None) as facts:
         records = records_of(facts.store.db, job.program, {name: loaded_name(name) for name in job.sources})
@@ -79,7 +80,7 @@ def row(folder, model, answers, scratch):
         before = error(folder, records.ids, solved[-1].labels)
         for way in by_expected_gain, by_uncertainty:
             file = scratch / f"{folder.name}-{way.__name__}.csv"
-            meters.append(Metered(simulate(folder / "truth.csv", records), answers))
+            meters.append(Metered(simulate(folder / "truth.csv", records), options))
             with interviewing(meters[-1], records.ids, file) as interview:
                 way(facts, solved, interview)
             clusters = samewise.resolve(model, folder, answers=file).clusters
@@ -96,6 +97,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--answers", type=int, default=500)
+    parser.add_argument("--charge-unsure", action="store_true")
     parser.add_argument("--only", choices=MODELS)
     options = parser.parse_args()
     print(
@@ -104,7 +106,7 @@ def main():
     print("|---|" + "--:|" * 7)
     with tempfile.TemporaryDirectory() as scratch:
         for name in [options.only] if options.only else MODELS:
-            print(row(options.data / name, MODELS[name], options.answers, Path(scratch)), flush=True)
+            print(row(options.data / name, MODELS[name], options, Path(scratch)), flush=True)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from samewise.arrays import Floats, Ints
-from samewise.asking.doubts import APART, MERGED, PRIOR, STRAYED, TOGETHER, Doubt, Doubts, Odds, features
+from samewise.asking.doubts import APART, KINDS, MERGED, STRAYED, TOGETHER, Doubt, Doubts
 from samewise.asking.draft import Draft, Weighted, cuts
 from samewise.asking.knowledge import Knowledge
+from samewise.asking.outlook import PRIOR, Outlook
 from samewise.evidence.columns import pair_numbers
 from samewise.graphs import Partition
 from samewise.margins import Margins
@@ -36,8 +37,8 @@ class Step:
 
 class Agenda:
     def __init__(self, passes: list[Margins]) -> None:
-        self.draft, self.doubts, self.odds = Draft(passes[-1]), Doubts(), Odds()
-        count = len(self.draft.groups)
+        count = len(passes[0].groups)
+        self.draft, self.doubts, self.outlook = Draft(passes[-1]), Doubts(len(PRIOR)), Outlook(passes[-1])
         self._anchors = np.full(count, NOBODY)
         """For each record, the answered record for which it was meant to speak."""
         self._puzzles = np.zeros(count)
@@ -49,14 +50,15 @@ class Agenda:
         self._closed, self._bar = self._by_stake(), 0.0
         """Clusters and groups wait to be looked into until they could beat the last gain, the bar."""
         self._add_rivals(*passes[-1].across())
-        self.doubts.keep(np.sort(np.argsort(-self.doubts.gains(PRIOR), kind="stable")[:MOST_RIVALS]))
+        best_first = np.argsort(-self.outlook.gains(self.doubts.gathered()), kind="stable")
+        self.doubts.keep(np.sort(best_first[:MOST_RIVALS]))
 
     def next(self, knowledge: Knowledge) -> Iterator[Doubt]:
         """The open doubts, the best first, until a verdict is applied. Each one given is struck off."""
-        weights = self.odds.weights()
         while True:
             self._open_some()
-            gains = self.doubts.gains(weights) / (1 + self._puzzles[self.doubts.clusters].sum(axis=1)) ** 2
+            gains = self.outlook.gains(self.doubts.gathered())
+            gains /= (1 + self._puzzles[self.doubts.clusters].sum(axis=1)) ** 2
             while len(gains) and gains[row := int(gains.argmax())] > 0:
                 self._bar = gains[row]
                 gains[row] = self.doubts.stakes[row] = 0
@@ -73,10 +75,10 @@ class Agenda:
         records = draft.around([*pair, *(side[0] for side in doubt.sides)])
         before = np.stack([draft.groups[records], labels[records], self._anchors[records]])
         step = Step(doubt, records, before, taught=verdict in (SAME, DIFFERENT))
+        self.outlook.learn(doubt, verdict)
         if not step.taught:
             self._puzzles[records] += 1
             return step
-        self.odds.examples.append((doubt.features, verdict == SAME))
         if (labels[pair[0]] == labels[pair[1]]) != (verdict == SAME):
             for side in doubt.sides:
                 anchor = pair[0] if verdict == SAME or pair[0] in side else pair[1]
@@ -89,10 +91,10 @@ class Agenda:
 
     def take_back(self, step: Step) -> None:
         records, (groups, labels, anchors) = step.records, step.before
+        self.outlook.unlearn()
         if not step.taught:
             self._puzzles[records] -= 1
             return
-        self.odds.examples.pop()
         changed = self.draft.clusters.labels[records]
         if (changed != labels).any():
             self.draft.groups[records], self._anchors[records] = groups, anchors
@@ -103,7 +105,9 @@ class Agenda:
         """Put back a doubt that was struck off but not judged."""
         clusters = self.draft.clusters.labels[[side[0] for side in doubt.sides]]
         sizes = np.array([[len(side)] for side in doubt.sides])
-        self.doubts.add(doubt.features[None], clusters[None], _stakes(sizes), doubt.sides)
+        self.doubts.add(
+            doubt.features[None], clusters[None], self.outlook.stakes(clusters[:, None], sizes), doubt.sides
+        )
 
     def put_off(self, doubt: Doubt) -> None:
         """Its answer will come later, so other doubts about the same clusters had better wait for it."""
@@ -119,7 +123,9 @@ class Agenda:
     def _doubt(self, row: int) -> Doubt:
         sides = self.doubts.sides[row] or map(self.draft.clusters.part, self.doubts.clusters[row].tolist())
         left, right = (side[np.argsort(-self._firmness[side], kind="stable")] for side in sides)
-        return Doubt(int(self.doubts.features[row, :4].argmax()), (left, right), self.doubts.features[row])
+        return Doubt(
+            int(self.doubts.features[row, :KINDS].argmax()), (left, right), self.doubts.features[row]
+        )
 
     def _is_open(self, doubt: Doubt, knowledge: Knowledge) -> bool:
         """Whether the clusters still are as the doubt has them, and no answer spans its sides."""
@@ -140,8 +146,10 @@ class Agenda:
         """The most to gain, the level and the label of each merged group and each cluster that grew."""
         sizes = np.stack([level.sizes for level in self._levels])
         grown = sizes > np.vstack([np.ones_like(sizes[0]), sizes[:-1]])
-        stakes = np.vstack([sizes[0] - 1, (sizes[1:] / 2) ** 1.5])[grown]
-        return sorted(zip(stakes.tolist(), *np.argwhere(grown).T.tolist(), strict=True))
+        levels, labels = np.nonzero(grown)
+        smaller = np.where(levels, sizes[grown] / 2, 1)
+        stakes = self.outlook.stakes(labels[None], np.stack([smaller, sizes[grown] - smaller]))
+        return sorted(zip(stakes.tolist(), levels.tolist(), labels.tolist(), strict=True))
 
     def _open_some(self) -> None:
         opened = 0
@@ -178,8 +186,10 @@ class Agenda:
         _, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         margins, pairs = margins[order], clusters[:, order[starts]]
         sizes, mean = self.draft.clusters.sizes[pairs], np.add.reduceat(margins, starts) / counts
-        rows = features(APART, np.stack([mean, margins[starts + counts - 1], margins[starts]]), sizes)
-        self.doubts.add(rows, pairs.T, _stakes(sizes))
+        rows = self.outlook.features(
+            APART, pairs, np.stack([mean, margins[starts + counts - 1], margins[starts]]), sizes
+        )
+        self.doubts.add(rows, pairs.T, self.outlook.stakes(pairs, sizes))
 
     def _add_cuts(self, graph: Weighted, records: Ints, groups: Ints, lapsing: bool = False) -> int:
         own = groups[records]
@@ -197,15 +207,10 @@ class Agenda:
     def _add(self, kind: int, sides: tuple[Ints, Ints], margins: Floats, lapsing: bool) -> None:
         margins = margins if len(margins) else np.zeros(1)
         sizes = np.array([[len(side)] for side in sides])
-        row = features(kind, np.array([[margins.mean()], [margins.max()], [margins.min()]]), sizes)
-        clusters = [self.draft.clusters.labels[side[0]] for side in sides]
-        self.doubts.add(row, np.array([clusters]), _stakes(sizes), sides, lapsing)
-
-
-def _stakes(sizes: Ints) -> Floats:
-    """The pairs between two sides, discounted since it may take several answers to move many records."""
-    stakes: Floats = sizes.prod(axis=0) / np.sqrt(sizes.min(axis=0))
-    return stakes
+        clusters = self.draft.clusters.labels[[side[:1] for side in sides]]
+        summary = np.array([[margins.mean()], [margins.max()], [margins.min()]])
+        row = self.outlook.features(kind, clusters, summary, sizes)
+        self.doubts.add(row, clusters.T, self.outlook.stakes(clusters, sizes), sides, lapsing)
 
 
 def _firmness(passes: list[Margins]) -> Floats:

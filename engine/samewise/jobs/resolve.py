@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from samewise.arrays import Ints
+from samewise.display import Displayed, Part, top_of
 from samewise.evidence.columns import to_numpy
 from samewise.grounding import Facts
 from samewise.inference import certificate
@@ -35,8 +36,8 @@ from samewise.tables import Data, Source, output_folder, write_csv, write_sheet
 CHANGES = " Since the previous run: {merge:,} merged, {split:,} split, {new:,} new, {gone:,} gone."
 
 
-@dataclass(frozen=True)
-class Resolution:
+@dataclass(frozen=True, repr=False)
+class Resolution(Displayed):
     run: dict[str, Any]
     """What run.json holds."""
     tables: Mapping[str, pa.Table]
@@ -62,7 +63,7 @@ class Resolution:
         """A data frame of the solved values."""
         return self.tables["pairs"].to_pandas()
 
-    def __str__(self) -> str:
+    def _parts(self) -> Iterator[Part]:
         run = self.run
         lines = [
             f"{name}: {n['records']:,} records are {n['entities']:,} entities; "
@@ -78,9 +79,10 @@ class Resolution:
         if "asked" in run:
             lines.insert(0, f"Questions answered now: {run['asked']:,}. Answers on file: {run['answers']:,}.")
         stages = ", ".join(f"{name} {seconds:.1f}" for name, seconds in run["seconds"].items())
-        return "\n".join([*lines, f"{sum(run['seconds'].values()):.1f} s: {stages}."])
+        yield "\n".join([*lines, f"{sum(run['seconds'].values()):.1f} s: {stages}."])
 
-    __repr__ = __str__
+    def _preview(self) -> Iterator[Part]:
+        return top_of(self.tables["entities"], "The entities, the most doubtful first")
 
 
 def resolve(
