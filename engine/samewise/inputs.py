@@ -1,11 +1,13 @@
 """Finding and loading the tables that a model declares."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
 from samewise.database import Connection
 from samewise.errors import InputError, did_you_mean
 from samewise.language.syntax import Entity, Program, Table
-from samewise.tables import Data, Source, find_tables, load_table
+from samewise.progress import log
+from samewise.tables import Data, Source, find_tables, header_of, load_table, origin_of
 
 
 def declared_tables(program: Program) -> list[Table]:
@@ -44,6 +46,8 @@ def load_tables(
             for role in (column, f"{table.name}.{column}")
             if role.casefold() in given
         }
+        if table.aliases:
+            headers = _by_alias(table, sources[table.name], headers)
         load_table(
             db,
             loaded_name(table.name),
@@ -54,3 +58,34 @@ def load_tables(
             headers=headers,
         )
     return {table.name: loaded_name(table.name) for table in tables}
+
+
+def _by_alias(table: Table, source: Source, given: Mapping[str, str]) -> dict[str, str]:
+    """Each column's header. A header serves one column: given names go first, and patterns last."""
+    header, origin = header_of(source), origin_of(source, table.name)
+    free, found = [h for h in header if _letters(h) not in map(_letters, given.values())], dict(given)
+    wishes = [(column, column) for column in table.columns]
+    wishes += [(column, alias) for column, aliases in table.aliases.items() for alias in aliases]
+    notes = []
+    for column, alias in sorted(wishes, key=lambda wish: "*" in wish[1]):
+        pattern = "*".join(map(_letters, alias.split("*")))
+        if column not in found and (fits := [h for h in free if fnmatchcase(_letters(h), pattern)]):
+            found[column] = fits[0]
+            free.remove(fits[0])
+            notes += [f"{fits[0]} is read as {column}"] * ("*" in alias)
+    if (
+        len(table.columns) > 1
+        and found.keys() == {table.columns[0]} == {*table.columns} - table.optional_columns
+    ):
+        raise InputError(
+            f"{origin} has none of the columns {', '.join(table.columns[1:])}. Its columns are: "
+            f"{', '.join(header[:60])}. Name those to use with --column ROLE=HEADER."
+        )
+    notes += [f"{', '.join(free[:20])} {'are' if len(free) > 1 else 'is'} not read"] * bool(free)
+    if notes and found.keys() >= {*table.columns} - table.optional_columns:
+        log.warning(f"In {origin}, {'; '.join(notes)}. --column ROLE=HEADER changes that.")
+    return found
+
+
+def _letters(header: str) -> str:
+    return "".join(filter(str.isalnum, header.casefold()))

@@ -17,8 +17,10 @@ from samewise.grounding import Facts, Grounding
 from samewise.grounding.usage import mentions
 from samewise.inference import solved
 from samewise.inputs import load_tables
+from samewise.jit import warm_up
 from samewise.language import load_model
 from samewise.language.syntax import Program
+from samewise.learning.estimation import apply_estimates
 from samewise.oracles.binding import BoundAnswers
 from samewise.progress import stage
 from samewise.solvers import TOLERANCE, Solution
@@ -50,6 +52,7 @@ def prepared(
 ) -> Iterator[Facts]:
     """The program's facts, with its tables loaded and its sure matches joined."""
     seconds = {} if seconds is None else seconds
+    warm_up()
     with connect() as db:
         with stage("load", seconds):
             tables = load_tables(db, program, sources, columns or {})
@@ -62,6 +65,14 @@ def prepared(
         yield facts
 
 
+def grounded(facts: Facts) -> Grounding:
+    """The current pass. If the model asks, the first one fits the weights, which `facts.program` then has."""
+    grounding = Grounding(facts)
+    if facts.program.settings.estimate and facts.pass_number == 1:
+        apply_estimates(grounding)
+    return grounding
+
+
 def passes(
     facts: Facts, solver: str = "admm", tolerance: float = TOLERANCE, seconds: dict[str, float] | None = None
 ) -> Iterator[Pass]:
@@ -72,7 +83,7 @@ def passes(
             for entity in facts.groups:
                 facts.candidates(entity)
         with stage("ground", seconds):
-            grounding = Grounding(facts)
+            grounding = grounded(facts)
         with stage("solve", seconds):
             solution = solved(grounding, solver, tolerance)
         with stage("cluster", seconds):

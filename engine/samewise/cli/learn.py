@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from samewise.cli.options import Columns, Data, Model, headers
-from samewise.cli.terminal import print_table
 
 app = typer.Typer()
 
@@ -28,19 +27,5 @@ def learn(
     """Fit a model's weights to your data, with labels or without."""
     from samewise.jobs.learn import learn
 
-    learned = learn(model, data, out, truth=truth, answers=answers, columns=headers(column), holdout=holdout)
-    if learned.after:
-        rows = [(name, learned.before[name], weight) for name, weight in learned.after.items()]
-        print_table(["rule", "before", "after"], rows)
-    if learned.scores:
-        parts = learned.scores["after"]
-        print()
-        print_table(
-            ["labels", "weights", *(name.replace("_", " ") for name in parts["training"])],
-            [
-                (part, when, *scores[part].values())
-                for part in parts
-                for when, scores in learned.scores.items()
-            ],
-        )
-    print(f"\nLearned {len(learned.after)} of {len(learned.before)} weights. The model is in {out}.")
+    print(learn(model, data, out, truth=truth, answers=answers, columns=headers(column), holdout=holdout))
+    print(f"The model is in {out}.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,13 +10,15 @@ from os import PathLike
 from statistics import fmean
 from typing import Any
 
+from samewise.display import Displayed, Grid, Part
 from samewise.errors import InputError
 from samewise.evidence.catalog import SIGNATURES
-from samewise.grounding import Facts
+from samewise.grounding import Facts, Grounding
 from samewise.inputs import sources_of
 from samewise.language import model_path, parse_model
 from samewise.language.source import Source as RuleText
 from samewise.language.syntax import Entity, Program
+from samewise.learning.estimation import estimated_weights
 from samewise.learning.weights import Weights, reweighted, weights_of
 from samewise.learning.writing import flattened, with_weights
 from samewise.pipeline import passes, prepared, program_of
@@ -28,8 +30,8 @@ HOLDOUT = 0.25
 Scores = dict[str, dict[str, dict[str, float]]]
 
 
-@dataclass(frozen=True)
-class Learned:
+@dataclass(frozen=True, repr=False)
+class Learned(Displayed):
     text: str
     """The new rule file."""
     model: Program
@@ -49,6 +51,16 @@ class Learned:
             (name, old, self.after.get(name, old), name in self.after) for name, old in self.before.items()
         ]
         return pd.DataFrame(rows, columns=["rule", "before", "after", "learned"])
+
+    def _parts(self) -> Iterator[Part]:
+        if self.after:
+            yield Grid(["rule", "before", "after"], [(r, self.before[r], w) for r, w in self.after.items()])
+        if parts := self.scores.get("after"):
+            yield Grid(
+                ["labels", "weights", *(name.replace("_", " ") for name in parts["training"])],
+                [(part, when, *s[part].values()) for part in parts for when, s in self.scores.items()],
+            )
+        yield f"Learned {len(self.after)} of {len(self.before)} weights."
 
 
 def learn(
@@ -85,12 +97,13 @@ def learn(
         output_file(out, inputs=files) if out is not None else nullcontext() as scratch,
         prepared(program, sources, columns) as facts,
     ):
-        if truth is None and answers is None:
-            from samewise.learning.estimation import estimated_weights
-
-            after, scores = estimated_weights(facts), {}
+        scores: Scores
+        if (labels := truth if answers is None else answers) is None:
+            after, scores = estimated_weights(Grounding(facts)), {}
+            if not after:
+                log.warning("There are too few candidate pairs to move any weight, so the weights stay.")
         else:
-            after, scores = _from_labels(facts, truth, answers, holdout)
+            after, scores = _from_labels(facts, labels, answers is not None, holdout)
         rules = parse_model(text, str(path), SIGNATURES).rules
         learned = (after.get(rule.name) for rule in program.rules)
         text = with_weights(RuleText(text, str(path)), zip(rules, learned, strict=True))
@@ -99,14 +112,12 @@ def learn(
     return Learned(text, parse_model(text, str(out or path), SIGNATURES), before, after, scores)
 
 
-def _from_labels(
-    facts: Facts, truth: Source | None, answers: Source | None, holdout: float
-) -> tuple[Weights, Scores]:
+def _from_labels(facts: Facts, source: Source, is_answers: bool, holdout: float) -> tuple[Weights, Scores]:
     from samewise.learning.examples import Example
     from samewise.learning.labels import read_labels
     from samewise.learning.supervised import Trial, train
 
-    labels, groups = read_labels(facts, truth, answers, holdout), facts.labels()
+    labels, groups = read_labels(facts, source, is_answers, holdout), facts.labels()
     written = weights_of(facts.program)
 
     def run(weights: Weights) -> Trial:

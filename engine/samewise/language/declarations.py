@@ -34,7 +34,7 @@ def declared_name(statement: Node) -> Node:
 
 def check_table(statement: Node, name: str) -> Table:
     headers: dict[str, str] = {}
-    optional = set()
+    optional, aliases = set(), {}
     for column in statement.parts("column"):
         header = column.children[0].unquoted
         if not header.strip():
@@ -44,8 +44,11 @@ def check_table(statement: Node, name: str) -> Table:
         headers[header.casefold()] = header
         if column.parts("MAYBE"):
             optional.add(header)
+        if others := column.parts("NAME", "STRING")[1:]:
+            aliases[header] = tuple(other.unquoted for other in others)
     types = (Type.TEXT,) * len(headers)
-    return Table(name, types, tuple(headers.values()), frozenset(optional), bool(statement.parts("OPTIONAL")))
+    may_be_absent = bool(statement.parts("OPTIONAL"))
+    return Table(name, types, tuple(headers.values()), frozenset(optional), may_be_absent, aliases)
 
 
 def check_definition(statement: Node, name: str, earlier: Derived | None, vocabulary: Vocabulary) -> Derived:

@@ -164,6 +164,8 @@ class Table(Predicate):
     columns: tuple[str, ...]
     optional_columns: frozenset[str]
     optional: bool
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    """For a column, the other headers that may hold it, the best first. `*` stands for any text."""
 
 
 @dataclass(frozen=True)

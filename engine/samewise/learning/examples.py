@@ -42,7 +42,8 @@ class Example:
         numbers = (np.cumsum(kept) - 1).astype(np.int32)
         parts: dict[str | None, list[Terms]] = {}
         for batch in grounding.batches:
-            terms = batch.terms.take(np.flatnonzero(batch.terms.row_sums(1.0 * kept[batch.terms.variables])))
+            touching = batch.terms.row_sums(kept[batch.terms.variables].astype(np.float64))
+            terms = batch.terms.take(np.flatnonzero(touching))
             if len(terms):
                 name = batch.rule.name if batch.rule.weight else None
                 parts.setdefault(name, []).append(replace(terms, variables=numbers[terms.variables]))

@@ -89,18 +89,16 @@ class PairLabels:
         return scores
 
 
-def read_labels(
-    facts: Facts, truth: Source | None, answers: Source | None, share: float
-) -> EntityLabels | PairLabels:
+def read_labels(facts: Facts, source: Source, is_answers: bool, share: float) -> EntityLabels | PairLabels:
     ids, *tables = record_ids(facts, facts.entities[0])
     labels: Entities | JudgedPairs
-    if answers is not None:
-        labels = _answered(facts, answers)
+    if is_answers:
+        labels = _answered(facts, source)
     else:
         with connect_database() as db:
             columns = dict(zip(["id", "table"], [ids, *tables], strict=False))
             load_table(db, "records", pa.table(columns), list(columns))
-            labels = load_truth(truth, Listing(db, "records", "the data", bool(tables)))
+            labels = load_truth(source, Listing(db, "records", "the data", bool(tables)))
     result: EntityLabels | PairLabels
     if isinstance(labels, Entities):
         result = EntityLabels(labels.of_record, held_out(labels.ids.to_pylist(), share))

@@ -7,11 +7,12 @@ from samewise.errors import InputError
 from samewise.progress import log
 
 OUTPUT_FOLDER = "runtime.inference.output.results.dir"
+LEARNED_MODEL = "runtime.learn.output.model.path"
 
 _REFUSED = {
     "inference.relax": "Samewise keeps hard rules hard. Give those rules a weight instead",
     "inference.skip": "Samewise always solves the program",
-    "runtime.inference.clearrules": "Move the rules that only learning needs to the learn phase",
+    "runtime.inference.clearrules": "Learn in one run, and infer with other rules in another",
     "runtime.output.atoms.all": "Samewise writes the targets only",
 }
 """The switches that may not be on, and what to do instead."""
