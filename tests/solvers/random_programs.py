@@ -20,7 +20,7 @@ def terms_of(*rows):
 
 
 def random_terms(seed, size=12, count=30, kinds=(LINEAR, SQUARED, AT_MOST, EQUAL), decades=2):
-    """Clauses, sums, ties, fixes, costs and repeats, all of whose hard terms hold at a hidden point."""
+    """Clauses, sums, ties, fixes, costs, repeats and mirrors, whose hard terms hold at a hidden point."""
     rng = np.random.default_rng(seed)
     point = rng.choice([0.0, 0.0, 0.25, 0.5, 1.0], size)
     rows = []
@@ -40,6 +40,8 @@ def random_terms(seed, size=12, count=30, kinds=(LINEAR, SQUARED, AT_MOST, EQUAL
         rows += [(kind, weight, list(zip(variables, coefficients, strict=True)), offset)] * rng.choice(
             [1, 1, 2]
         )
+        if kind <= SQUARED and offset % 1:
+            rows.append((kind, weight, list(zip(variables, -coefficients, strict=True)), -offset))
     for variable in rng.choice(size, size // 2):
         rows.append((LINEAR, rng.choice([-1, 1]) * 10 ** rng.uniform(0, decades), [(variable, 1)], 0))
     return terms_of(*rows)

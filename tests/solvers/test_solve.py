@@ -154,10 +154,12 @@ def test_presolve_adds_up_repeats_and_mirror_images():
         (LINEAR, 5, [(1, 1)], 0),
         (SQUARED, 6, [(2, 1)], 0),
         (LINEAR, 7, [(0, 1), (1, -1)], 0),
+        (SQUARED, 8, [(2, 1)], -0.5),
+        (SQUARED, 8, [(2, -1)], 0.5),
     )
     reduced = Presolve(terms, 3).reduced
     assert (reduced.above.tolist(), reduced.below.tolist()) == ([3], [4])
-    assert (reduced.cost.tolist(), reduced.curvature.tolist()) == ([5, 0], [0, 12])
+    assert (reduced.cost.tolist(), reduced.curvature.tolist()) == ([5, -8], [0, 28])
 
 
 @pytest.mark.parametrize("options", [{"solver": "gurobi"}, {"tolerance": 0}, {"tolerance": np.nan}])

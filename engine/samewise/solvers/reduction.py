@@ -29,8 +29,12 @@ def reduce(batch: Terms, columns: Ints, fixed: Floats, program: Reduced) -> tupl
     new = Reduced.blank(len(batch), len(batch.variables), program.cost.copy(), program.curvature.copy())
     fates, slots = np.empty(len(batch), np.int32), np.zeros(1 << (3 * len(batch) // 2).bit_length(), np.int32)
     count, constant = _reduce(given, columns, fixed, new, fates, slots, np.zeros(len(program.cost)))
-    fates[fates >= 0] += 2 * len(program.offsets)
-    return program.extended(new, count), fates, constant
+    renumbered = np.empty(count, np.int32)
+    count, more = _fold_parabolas(new, renumbered)
+    in_rows = np.flatnonzero(fates >= 0)
+    rows = renumbered[fates[in_rows] // 2]
+    fates[in_rows] = np.where(rows < 0, FOLDED, 2 * (rows + len(program.offsets)) + fates[in_rows] % 2)
+    return program.extended(new, count), fates, constant + more
 
 
 @lean_kernel
@@ -72,6 +76,25 @@ def _reduce(
             fates[term] = 2 * row + negated
             new.above[row] += weight if kind == EQUAL or not negated else 0.0
             new.below[row] += weight if kind == EQUAL or negated else 0.0
+    return count, constant
+
+
+@lean_kernel
+def _fold_parabolas(new: Reduced, renumbered: Ints) -> tuple[int, float]:
+    """Fold each square of one variable that weighs the same on both sides, and close up the other rows."""
+    starts, variables, coefficients, offsets, above, below, squared, _, _ = new
+    count, end, constant = 0, 0, 0.0
+    for row in range(len(renumbered)):
+        first, last = starts[row], starts[row + 1]
+        if squared[row] and last - first == 1 and above[row] == below[row]:
+            renumbered[row], constant = -1, constant + _fold(new, row, above[row])
+            continue
+        starts[count], offsets[count], squared[count] = end, offsets[row], squared[row]
+        above[count], below[count] = above[row], below[row]
+        for entry in range(first, last):
+            variables[end], coefficients[end], end = variables[entry], coefficients[entry], end + 1
+        renumbered[row], count = count, count + 1
+    starts[count] = end
     return count, constant
 
 
