@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from samewise.arrays import Ints
+from samewise.arrays import Floats, Ints
 from samewise.database import quote_name, quote_text
 from samewise.evidence.columns import to_arrow, to_numpy
+from samewise.grounding import Grounding
 from samewise.grounding.facts import TABLE_MARK, Facts, is_linked
 from samewise.inputs import loaded_name
 from samewise.language.syntax import Entity, Unknown
-from samewise.pipeline import Pass
 
 
 def record_ids(facts: Facts, entity: Entity) -> list[pa.Array]:
@@ -71,16 +71,16 @@ def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> tuple[pa.Table,
     return pa.Table.from_arrays([ids, to_arrow(numbers), *tables], header), nodes
 
 
-def value_table(solved: Pass, predicate: Unknown) -> pa.Table:
+def value_table(grounding: Grounding, solved: Floats, predicate: Unknown) -> pa.Table:
     """The solved values. For an entity they are between groups, each named by its first record."""
-    facts, arity = solved.grounding.facts, len(predicate.types)
+    facts, arity = grounding.facts, len(predicate.types)
     own = [f"c{i}" for i in range(arity)]
     chosen = [f"{column} AS {quote_name(chr(ord('a') + i))}" for i, column in enumerate(own)]
     chosen += [f"round(c{arity}, 4) AS value", f"{facts.pass_number} AS pass"]
     if isinstance(predicate, Entity) and is_linked(predicate):
         (a, a_table), (b, b_table) = map(_id_and_table, own)
         chosen = [f"{a} AS a", f"{b} AS b", *chosen[2:], f"{a_table} AS a_table", f"{b_table} AS b_table"]
-    values = solved.grounding.results(predicate.name, solved.solution.values)
+    values = grounding.results(predicate.name, solved)
     sql = f"SELECT {', '.join(chosen)} FROM ({values}) ORDER BY {', '.join(own)}"
     return facts.store.db.sql(sql).to_arrow_table()
 

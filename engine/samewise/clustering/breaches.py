@@ -18,7 +18,7 @@ from samewise.grounding.queries import net, without_unequal
 from samewise.grounding.store import Rows
 from samewise.grounding.sums import Sums
 from samewise.grounding.unknowns import Unknowns
-from samewise.grounding.usage import mentions, stateful_predicates
+from samewise.grounding.usage import mentions
 from samewise.language.syntax import ArithmeticRule, Entity, LogicalRule, Unknown
 from samewise.solvers.terms import Terms
 
@@ -33,7 +33,7 @@ class Breaches:
         self.facts, self.early = facts, early
         predicates = facts.program.predicates.values()
         passed_over = {p.name for p in predicates if isinstance(p, Unknown) and not isinstance(p, Entity)}
-        passed_over |= stateful_predicates(facts.program) if early else set()
+        passed_over |= facts.stateful if early else set()
         self.rules = {
             number: rule
             for number, rule in enumerate(facts.program.rules)

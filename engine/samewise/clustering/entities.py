@@ -13,7 +13,7 @@ from samewise.clustering.repair import Gains, Impossible, obey
 from samewise.grounding import Facts, Grounding
 from samewise.grounding.forms import purpose, verdicts
 from samewise.grounding.pairing import links
-from samewise.grounding.usage import mentions, stateful_predicates
+from samewise.grounding.usage import mentions
 from samewise.language.syntax import Atom, Condition
 
 DECIMALS = 2
@@ -28,7 +28,7 @@ def sure_matches(facts: Facts) -> Ints:
 
     program, forced = facts.program, []
     for rule, body, head in verdicts(facts, together=True):
-        if not mentions(rule) & stateful_predicates(program):
+        if not mentions(rule) & facts.stateful:
             left, right = linked(purpose(rule), body, head)[:, :, None]
             forced.append(Demands.any_flipped(program.rules.index(rule), left, right, [False]))
     merges = np.hstack(

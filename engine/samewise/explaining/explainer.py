@@ -21,7 +21,7 @@ from samewise.grounding import Facts, Grounding
 from samewise.grounding.forms import verdicts
 from samewise.grounding.pairing import links
 from samewise.grounding.unknowns import Unknowns
-from samewise.grounding.usage import mentions, stateful_predicates
+from samewise.grounding.usage import mentions
 from samewise.inference import solved
 from samewise.language.syntax import Atom, Condition, Constant, Entity, Literal, LogicalRule, Place, Rule
 from samewise.oracles.binding import is_answer_rule
@@ -270,11 +270,7 @@ class Explainer:
     @cached_property
     def _linkers(self) -> list[Linker]:
         program = self.facts.program
-        found = [
-            Linker(*v)
-            for v in verdicts(self.facts, True)
-            if not mentions(v[0]) & stateful_predicates(program)
-        ]
+        found = [Linker(*v) for v in verdicts(self.facts, True) if not mentions(v[0]) & self.facts.stateful]
         found += [Linker(merge.place, merge.body, merge.head) for merge in program.merges]
         return [linker for linker in found if linker.head.predicate == self.entity.name]
 

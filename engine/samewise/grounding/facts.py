@@ -75,6 +75,7 @@ class Facts:
         self.store = Store(db)
         self.symbols = Symbols(self.store)
         self.origins = Origins(program)
+        self.stateful = stateful_predicates(program)
         self.entities = [p for p in program.predicates.values() if isinstance(p, Entity)]
         self.groups: dict[str, Groups] = {}
         self.pass_number = 1
@@ -162,7 +163,7 @@ class Facts:
         for name, groups in self.groups.items():
             self.groups[name] = replace(groups, firsts=groups.records[labels[groups.span] - groups.offset])
         self._candidates.clear()
-        for name in stateful_predicates(self.program):
+        for name in self.stateful:
             self._atoms.pop(name, None)
         self._soft.clear()
 

@@ -4,13 +4,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 
 from samewise.language.signatures import STATE
-from samewise.language.syntax import Atom, BuiltIn, Cardinality, Derived, PredicateName, Program
+from samewise.language.syntax import (
+    Atom,
+    BuiltIn,
+    Cardinality,
+    Derived,
+    Place,
+    PredicateName,
+    Program,
+    Variable,
+)
 
 
 def walk(node: object) -> Iterator[object]:
     """A piece of syntax and all that is in it."""
     yield node
-    if is_dataclass(node):
+    if is_dataclass(node) and not isinstance(node, Place | Variable):
         node = tuple(getattr(node, field.name) for field in fields(node))
     if isinstance(node, tuple | Mapping):
         for child in node.values() if isinstance(node, Mapping) else node:

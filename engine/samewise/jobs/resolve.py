@@ -128,7 +128,9 @@ def resolved(
             with stage("write", seconds):
                 margins.append(Margins.of(solved.grounding, solved.solution.values, solved.labels))
                 for predicate in unknowns:
-                    values[predicate.name].append(value_table(solved, predicate))
+                    values[predicate.name].append(
+                        value_table(solved.grounding, solved.solution.values, predicate)
+                    )
         with stage("write", seconds):
             tables, counts, ids = _entity_tables(facts, margins, earlier)
             for name, parts in values.items():
