@@ -18,7 +18,17 @@ def connect() -> Iterator[Connection]:
         config = {"threads": thread_count(), "temp_directory": spill, "autoinstall_known_extensions": False}
         with duckdb.connect(config={key: str(value) for key, value in config.items()}) as connection:
             connection.execute("SET enable_progress_bar = false")
-            yield connection
+            try:
+                yield connection
+            except duckdb.OutOfMemoryException as error:
+                raise MemoryError(str(error)) from error
+            except duckdb.IOException as error:
+                raise OSError(str(error).removeprefix("IO Error: ")) from error
+            except RuntimeError as error:
+                if str(error) != "Query interrupted":  # How DuckDB passes Ctrl-C on.
+                    raise
+                connection.interrupt()  # Its other threads are still at work.
+                raise KeyboardInterrupt from None
 
 
 def quote_name(name: str) -> str:

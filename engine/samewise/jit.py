@@ -1,6 +1,7 @@
 """Compiled loops, and the threads that run them."""
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -9,6 +10,7 @@ from contextlib import suppress
 from functools import cache, cached_property, update_wrapper
 from typing import Any, ParamSpec, TypeVar, cast
 
+from samewise.errors import InputError
 from samewise.progress import log
 
 P = ParamSpec("P")
@@ -107,7 +109,10 @@ def _note_compiling() -> None:
 
 def thread_count() -> int:
     """SAMEWISE_THREADS, or else every core. No result depends on it."""
-    return max(1, int(os.environ.get("SAMEWISE_THREADS") or os.cpu_count() or 1))
+    given = os.environ.get("SAMEWISE_THREADS", "").strip()
+    if given and not re.fullmatch("[1-9][0-9]{0,2}", given):
+        raise InputError(f"SAMEWISE_THREADS is {given!r}. Set it to a number from 1 to 999.")
+    return int(given or os.cpu_count() or 1)
 
 
 def in_threads(function: Callable[[T], R], parts: Iterable[T]) -> list[R]:

@@ -58,7 +58,7 @@ def test_columns_are_told_by_their_headers_and_cells(customers):
         "ZIP": "postcode",
         "contact": "phone",
         "First Name": "given name",
-        "born": "date",
+        "born": "date of birth",
         "write to": "email",
         "plan": "category",
         "visits": "number",

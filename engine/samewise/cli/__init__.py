@@ -10,6 +10,8 @@ import typer
 from samewise.cli.terminal import reporting
 from samewise.errors import SamewiseError
 
+INTERRUPTED = 130
+"""The exit status that Typer gives to Ctrl-C."""
 COMMANDS = (
     "demo",
     "init",
@@ -49,5 +51,9 @@ def main(words: list[str] | None = None) -> None:
             typer.main.get_command(application(words))(words, prog_name="samewise")
     except (SamewiseError, OSError) as error:
         sys.exit(f"error: {error}")
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print("\nInterrupted. Earlier results, and every answer given, are kept.", file=sys.stderr)
+        raise
     except MemoryError:
         sys.exit("error: There is not enough memory. samewise check shows which blocks and rules are large.")

@@ -24,6 +24,7 @@ from samewise.evidence.columns import (
     strings_of,
     to_numpy,
 )
+from samewise.evidence.settings import require_short
 from samewise.evidence.similarity import pairwise
 
 _SYLLABLE = (
@@ -80,6 +81,7 @@ class Words:
     """What comparisons need to know of each word of a sorted vocabulary, in which word 0 is no word."""
 
     def __init__(self, vocabulary: Strings) -> None:
+        require_short(vocabulary)
         self.strings = objects(vocabulary)
         self.lengths = to_numpy(pc.utf8_length(vocabulary))
         self.sounds = codes(pc.dictionary_encode(in_slices(sounds, vocabulary)))

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
+import pyarrow.compute as pc
+
 from samewise.errors import InputError, LimitError
-from samewise.evidence.columns import Text
+from samewise.evidence.columns import Strings, Text, to_numpy
 
 MOST_PAIRS = 200_000_000
+MOST_CHARACTERS = 10_000
+"""Comparing two texts letter by letter takes time in proportion to the product of their lengths."""
+LONGEST_QGRAM = 32
 
 
 def whole(value: float, meaning: str, least: int = 1) -> int:
@@ -24,6 +29,16 @@ def partners(value: float, relation: str, count: int) -> int:
             f"{MOST_PAIRS:,} pairs. Ask for at most {MOST_PAIRS // count:,}."
         )
     return most
+
+
+def require_short(strings: Strings) -> None:
+    lengths = to_numpy(pc.utf8_length(strings))
+    if lengths.max(initial=0) > MOST_CHARACTERS:
+        start = strings[int(lengths.argmax())].as_py()[:30]
+        raise LimitError(
+            f"The text that starts {start!r} has {lengths.max():,} characters, and the limit for comparing "
+            f"letter by letter is {MOST_CHARACTERS:,}. Shorten it with prefix(X, 200), or use tfidf_cosine."
+        )
 
 
 def choice(text: Text | None, meaning: str, options: Sequence[str]) -> str | None:

@@ -9,6 +9,7 @@ from rapidfuzz.process import cpdist
 
 from samewise.arrays import Floats
 from samewise.evidence.columns import Text, codes, in_batches, objects
+from samewise.evidence.settings import require_short
 
 
 def pairwise(scorer: Callable[..., float], left: NDArray[np.object_], right: NDArray[np.object_]) -> Floats:
@@ -16,6 +17,8 @@ def pairwise(scorer: Callable[..., float], left: NDArray[np.object_], right: NDA
 
 
 def _scores(scorer: Callable[..., float], first: Text, second: Text) -> Floats:
+    require_short(first.dictionary)
+    require_short(second.dictionary)
     left, right = objects(first.dictionary), objects(second.dictionary)
     a, b = codes(first), codes(second)
     return in_batches(lambda rows: pairwise(scorer, left[a[rows]], right[b[rows]]), len(a))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from samewise.arrays import Floats, Ints
-from samewise.errors import InputError
+from samewise.errors import InputError, LimitError
 from samewise.evidence.columns import (
     Lists,
     Strings,
@@ -29,7 +29,7 @@ from samewise.evidence.columns import (
     to_numpy,
     unpacked,
 )
-from samewise.evidence.settings import whole
+from samewise.evidence.settings import LONGEST_QGRAM, whole
 
 # Letters that Unicode does not decompose into a plain letter and an accent.
 _LETTERS = {
@@ -114,6 +114,8 @@ def _qgrams(strings: Strings, size: int) -> Lists:
 
 def qgrams(text: Text, size: float) -> Lists:
     width = whole(size, "The size of qgrams")
+    if width > LONGEST_QGRAM:
+        raise LimitError(f"The size of qgrams is {width:,}, and the limit is {LONGEST_QGRAM}.")
     return per_string(text, lambda strings: _qgrams(folded(strings), width))
 
 

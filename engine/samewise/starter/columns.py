@@ -18,6 +18,8 @@ LEAST_FILLED = 0.2
 """As a share of the fullest column."""
 PHRASE, SENTENCE = 1.7, 5
 """Mean words in a cell. A phrase is compared word by word, and in a sentence the spelling hardly matters."""
+UNSEEN_ROWS = 200
+"""A small table cannot show how rare a value is, so it is taken to have this many more rows."""
 CATEGORY_STRENGTH = 3.5
 """Below this strength, agreeing on a column is too common to single a record out."""
 
@@ -28,6 +30,7 @@ class Kind(StrEnum):
     SURNAME = "surname"
     EMAIL = "email"
     PHONE = "phone"
+    BIRTH = "date of birth"
     DATE = "date"
     YEAR = "year"
     POSTCODE = "postcode"
@@ -64,6 +67,7 @@ _BOOKKEEPING = r"^(data )?(source|src|file|filename|dataset|batch)\b|\b(created|
 _EVENT = r"^(event|movie|film|paper|article|publication|pub|patent)( ?(id|key|no))?$|^(title|doc|work) ?id$"
 _PERSON = r"\b(full ?name|person|author|actor|inventor|patient|employee|student)( name)?$"
 _BYLINES = r"author|inventor|paper|article|publication|patent|affiliation|organi[sz]ation"
+_BIRTH = r"birth|\b(dob|born|geburtsdatum|naissance)\b"
 _ADDRESS = r"\b(addr|address|adresse|street|strasse)\d?\b"
 _HEADERS = {
     Kind.GIVEN: (r"^(f|fore|vor) ?names?$|^(first|given|pr[eé]nom)$|\b(first|given) ?names?$", r"\D+"),
@@ -136,6 +140,8 @@ def _column(headers: tuple[str, ...], cells: Sequence[str | None]) -> Column:
     counts = Counter(" ".join(_words(value)) for value in values)
     strength = math.log(len(values) ** 2 / max(1, sum(count * (count - 1) for count in counts.values())))
     kind = _kind(header, values, len(counts), strength)
+    if kind is not Kind.CATEGORY:
+        strength += math.log(1 + UNSEEN_ROWS / len(values))
     column = Column(headers, kind, len(values) / len(cells), strength, len(counts) < 0.98 * len(values))
     column = _unless(column, bool(re.search(_ANSWER, header)), "may hold the answer")
     column = _unless(column, bool(re.search(_BOOKKEEPING, header)), "about the row, not its subject")
@@ -151,7 +157,7 @@ def _kind(header: str, values: Sequence[str], distinct: int, strength: float) ->
             return kind
     shape = next((kind for kind, pattern in _CELLS.items() if _most(values, pattern)), None)
     if shape:
-        return shape
+        return Kind.BIRTH if shape is Kind.DATE and re.search(_BIRTH, header) else shape
     if strength < CATEGORY_STRENGTH and distinct * 4 <= len(values):
         return Kind.CATEGORY
     if words < PHRASE:

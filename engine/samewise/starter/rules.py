@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from samewise.language import model_path, read_rules
 from samewise.language.printer import quoted
-from samewise.starter.columns import HOME, Column, Kind
+from samewise.starter.columns import HOME, UNSEEN_ROWS, Column, Kind
 from samewise.starter.samples import Sample, header_words
 
 WIDTH = 110
@@ -18,6 +18,7 @@ TAKEN = {"same", "key", "candidate", "row", "in", "value", "table"}
 PRIOR_SHARE = 0.25
 """Of the evidence that a usual record and its copy would have, the share that a match needs."""
 SPELLING = 0.88
+PERSONAL = (Kind.PERSON, Kind.GIVEN, Kind.BIRTH)
 SPELLED = (Kind.PERSON, Kind.GIVEN, Kind.SURNAME, Kind.WORD, Kind.LABEL)
 FEW_COLUMNS = 3
 """With no more, one misspelling can hide a match, so the keys are pieces of words."""
@@ -51,9 +52,10 @@ TREATMENTS = {
     Kind.GIVEN: Treatment("fold(X)", 3, near=_SPELLING),
     Kind.SURNAME: Treatment("fold(X)", 2, near=_SPELLING),
     Kind.WORD: Treatment("fold(X)", 1, 0.5, near=_SPELLING),
-    Kind.EMAIL: Treatment("lower(replace(X, ' ', ''))", 1, 0.8),
+    Kind.EMAIL: Treatment("extract(lower(X), '[^ <:]+@[^ >,;]+')", 1, 0.8),
     Kind.PHONE: Treatment("suffix(digits(X), 9)", 1),
-    Kind.DATE: Treatment("date(X)", 2, near=_ONE_SLIP),
+    Kind.BIRTH: Treatment("date(X)", 2, near=_ONE_SLIP),
+    Kind.DATE: Treatment("date(X)", 1, 0.4),
     Kind.YEAR: Treatment("digits(X)", 2, 0.3),
     Kind.POSTCODE: Treatment(_CODE, 1, 0.5, near=_ONE_SLIP),
     Kind.CODE: Treatment(_CODE, 1.5),
@@ -141,9 +143,9 @@ def _support(column: Column) -> float:
 
 
 def _against(column: Column, columns: Sequence[Column]) -> float:
-    """Relatives share a home, so the more the home counts, the more a different name must."""
+    """Relatives share a home, so the more the home counts, the more a different name or birthday must."""
     home = sum(_support(other) for other in columns if other.kind in HOME)
-    return TREATMENTS[column.kind].against + (home / 2 if column.kind in (Kind.PERSON, Kind.GIVEN) else 0)
+    return TREATMENTS[column.kind].against + (home / 2 if column.kind in PERSONAL else 0)
 
 
 def _blocking(fields: Mapping[str, Column], rows: int) -> Iterator[str]:
@@ -180,7 +182,8 @@ def _weighing(name: str, column: Column, against: float, rows: int) -> Iterator[
         yield _rule(name, f"{span:.1f} * ({treatment.graded.format(name)} - {against / span:.2f})", both)
         return
     same = f"{name}(R1, V) & {name}(R2, V) & frequency({name}, V, F)"
-    yield _rule(f"{name} same", f"{treatment.trust} * log({rows + 1} / F)", same)
+    population = rows if column.kind is Kind.CATEGORY else rows + UNSEEN_ROWS
+    yield _rule(f"{name} same", f"{treatment.trust} * log({population} / F)", same)
     yield _rule(f"{name} different", f"{-against:.1f}", f"{both} & A != B")
     near = against + max(0, support - 2)
     if treatment.near:
