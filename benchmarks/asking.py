@@ -3,7 +3,7 @@
     python benchmarks/asking.py [DATA_FOLDER] [--answers 500] [--only imdb_grafted]
 
 Both ways read the same margins, and skip the questions that answers or hard rules settle. The simulated
-oracle is unsure about unlabelled records, and neither way is charged for that unless --charge-unsure is given.
+oracle is unsure about unlabelled records, and neither way is charged for that without --charge-unsure.
 """
 
 import argparse

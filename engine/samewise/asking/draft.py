@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 
 from samewise.arrays import Floats, Ints
 from samewise.asking.knowledge import Knowledge
@@ -12,8 +13,9 @@ from samewise.clustering.partitions import Affinities, correlate
 from samewise.graphs import Graph, Partition
 from samewise.margins import Margins
 
-MOST_CUT = 500
+MOST_GROUPS = 500
 """The most groups of one cluster among which cuts are sought."""
+MOST_CUTS = 30
 UNPAIRED = 0.01
 """The margin against two groups that are not candidates."""
 
@@ -32,21 +34,21 @@ class Weighted(Graph):
 
 
 def cuts(graph: Weighted, groups: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """The two sides of each step of average linkage on the groups, and the margins between them."""
-    from scipy.cluster.hierarchy import linkage
-
+    """The two sides of each last step of average linkage on the groups, and the margins between them."""
     pairs, margins = graph.among(groups)
-    if len(groups) > MOST_CUT:
+    if len(groups) > MOST_GROUPS:
         holds = np.bincount(pairs.ravel(), np.tile(margins, 2), len(groups))
         order = np.argsort(holds, kind="stable")
-        yield from cuts(graph, np.sort(groups[np.r_[order[: MOST_CUT // 2], order[-MOST_CUT // 2 :]]]))
+        yield from cuts(graph, np.sort(groups[np.r_[order[: MOST_GROUPS // 2], order[-MOST_GROUPS // 2 :]]]))
     elif len(groups) > 1:
         matrix = np.full((len(groups), len(groups)), np.nan)
         matrix[pairs[0], pairs[1]] = matrix[pairs[1], pairs[0]] = margins
         likeness = np.nan_to_num(matrix[np.triu_indices(len(groups), 1)])
         sides = [[position] for position in range(len(groups))]
-        for left, right in linkage(likeness.max() - likeness, "average")[:, :2].astype(int):
+        steps = linkage(likeness.max() - likeness, "average")[:, :2].astype(int).tolist()
+        for left, right in steps:
             sides.append(sides[left] + sides[right])
+        for left, right in steps[-MOST_CUTS:]:
             between = matrix[np.ix_(sides[left], sides[right])]
             yield groups[sides[left]], groups[sides[right]], between[~np.isnan(between)]
 
