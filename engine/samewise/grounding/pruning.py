@@ -23,11 +23,9 @@ Columns = list[np.ndarray]
 
 def shortfalls(form: Form, part: int, column: np.ndarray, values: Floats) -> Floats:
     """For a column of an unknown part's atoms, or of an observed part's values."""
-    coefficient = form.coefficients[part]
-    if part < len(form.unknown):
-        by_atom: Floats = max(coefficient, 0) - coefficient * values
-        return by_atom.take(column)
-    return max(coefficient, 0) - coefficient * column
+    coefficient, unknown = form.coefficients[part], part < len(form.unknown)
+    found: Floats = max(coefficient, 0) - coefficient * (values if unknown else column)
+    return found[column] if unknown else found
 
 
 @dataclass
