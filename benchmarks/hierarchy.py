@@ -60,7 +60,11 @@ def load(folder: Path, share: float) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def run(
-    strategy: type[Strategy], oracle: Oracle, similarity: Similarity, budget: int | None = None
+    strategy: type[Strategy],
+    oracle: Oracle,
+    similarity: Similarity,
+    budget: int | None = None,
+    certify: bool = True,
 ) -> tuple[list[int], list[Tree], Interview]:
     """The known tree at growing numbers of questions."""
     count = len(similarity.alike)
@@ -77,7 +81,8 @@ def run(
     growing = strategy(tree, referee, similarity)
     with suppress(Stop):
         growing.grow()
-        growing.certify()
+        if certify:
+            growing.certify()
     return [*questions, referee.questions], [*trees, tree.arrays()], interview
 
 
@@ -88,7 +93,7 @@ def questions(folder: Path, share: float, baselines: bool = True) -> None:
     truth = read_labelling(labels, ids).tree()
     builder = Builder(rulebook, Interview(None, ids, None))
     similarity, title = builder.similarity, f"{folder.name} ({len(ids):,})"
-    counts, trees, _ = run(HierER, oracle, similarity)
+    counts, trees, _ = run(HierER, oracle, similarity, certify=baselines)
     horizon = counts[bisect.bisect(trees, 0.9, key=lambda tree: score_trees(tree, truth)["node_f1"])]
 
     def report(name: str, counts: Sequence[int], scores: Scores, is_finished: bool = True) -> None:
@@ -97,9 +102,9 @@ def questions(folder: Path, share: float, baselines: bool = True) -> None:
         cells = [f"{counts[mark]:,}" if mark < len(counts) else f"over {counts[-1]:,}" for mark in marks]
         along = [bisect.bisect(counts, horizon * step / 4) - 1 for step in range(1, 5)]
         progressive = np.mean([scores(index)["ancestor_f1"] if index >= 0 else 0 for index in along])
-        row(title, name, *cells, f"{progressive:.3f}", f"{counts[-1]:,}" if is_finished else "")
+        row(title, name, *cells, f"{progressive:.3f}", f"{counts[-1]:,}" if is_finished and baselines else "")
 
-    asked, known, interview = run(Guided, oracle, similarity)
+    asked, known, interview = run(Guided, oracle, similarity, certify=baselines)
     replies = list(interview.answers.replies.items())
 
     def completed(index: int) -> dict[str, float]:
@@ -183,7 +188,9 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--share", type=float, default=0.1)
-    parser.add_argument("--no-baselines", action="store_true", help="only the default and hierer")
+    parser.add_argument(
+        "--no-baselines", action="store_true", help="only the default and hierer, and not to certainty"
+    )
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     if options.part == "synthetic":

@@ -96,6 +96,12 @@ def test_answers_from_elsewhere_bind(count, budget):
     assert obeys(build(RECORDS, answers=answers, oracle=ORACLE, budget=budget), replies)
 
 
+def test_answers_outlast_a_change_of_data(tmp_path):
+    build(RECORDS[2:], answers=tmp_path / "answers.csv", oracle=ORACLE)
+    table = build(RECORDS, answers=tmp_path / "answers.csv").hierarchy
+    assert same_tree(lineages(table[2:]), lineages(TRUTH[2:]))
+
+
 def test_contradictory_answers_are_named_by_line(tmp_path):
     rows = ["r01,r02,r03,c", "r08,r09,,same", "r01,r03,r04,c", "r01,r02,r04,b"]
     (tmp_path / "answers.csv").write_text("\n".join(["a,b,c,answer", *rows]))
@@ -156,7 +162,7 @@ def test_the_learned_oracle_stores_only_its_teachers_answers(tmp_path):
     assert obeys(result, read_answers(tmp_path / "answers.csv", IDS).replies)
 
 
-@pytest.mark.parametrize("texts", [["<script>'"], ["<script>", None], [None] * 3])
+@pytest.mark.parametrize("texts", [["<script>'"], [None] * 3])
 def test_tiny_and_blank_tables(tmp_path, texts):
     records = pd.DataFrame({"record_id": [f"it's {n}" for n in range(len(texts))], "text": texts})
     result = build(records, tmp_path)

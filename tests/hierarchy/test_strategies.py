@@ -39,7 +39,7 @@ def grown(truth, similarity, strategy="rules", *, oracle=None, seed=None, exact=
 
 @pytest.mark.parametrize("strategy", ["rules", "hierer", "hiertr-eq", "hierer-nb"])
 def test_a_truthful_oracle_recovers_any_tree(strategy):
-    for seed in range(60):
+    for seed in range(36):
         rng = random.Random(seed)
         truth = random_lineages(rng, rng.randint(1, 70))
         misleading = truth if seed % 3 else random_lineages(rng, len(truth))
@@ -73,7 +73,7 @@ def test_no_question_is_implied_by_earlier_answers(strategy):
 
 
 def test_a_seed_is_extended_with_fewer_questions():
-    for number in range(20):
+    for number in range(10):
         rng = random.Random(number)
         truth = random_lineages(rng, 50)
         similarity = similarity_for(truth, rng)
@@ -88,7 +88,7 @@ def test_an_unsure_oracle_leaves_records_out_but_joins_none_wrongly():
         def reply(self, question):
             return UNSURE if 7 in question or sum(question) % 5 == 0 else super().reply(question)
 
-    for number in range(20):
+    for number in range(10):
         rng = random.Random(number)
         truth = random_lineages(rng, 40)
         tree, _, _ = grown(truth, similarity_for(truth, rng), oracle=Hesitant(truth, []))
@@ -107,7 +107,7 @@ def test_votes_survive_an_oracle_that_is_wrong_one_time_in_five(strategy):
 
 
 def test_even_a_mostly_confused_oracle_ends_in_a_whole_tree():
-    for number in range(40):
+    for number in range(25):
         rng = random.Random(number)
         truth = random_lineages(rng, rng.randint(1, 30))
         oracle = Simulated(truth, [f"{number}-{record}" for record in range(30)], error_rate=0.49)

@@ -79,13 +79,25 @@ class Builder:
         both = np.vstack([self.fixed, rows])
         if not obeyed(known, both).all():
             self._require_a_tree(rows)
-        guess = complete(known, both, self.rulebook, similarity)
+            known = known if self.seed else self._fuller(known, both)
+        guess = complete(known, both, self.rulebook, similarity, self.groups[0] if any(self.kinds) else None)
         tree = honour(guess, both, self.groups)
         if tree is None:
             raise self._conflict(minimal_conflict(rows, self._allows))
         if tree is not guess or guess is known:
             self.rulebook.check_entities(tree.entities)
         return tree
+
+    def _fuller(self, known: Tree, rows: Ints) -> Tree:
+        """The answers' own tree, if they are many and the strategy used few, as after a change of data."""
+        is_named = np.isin(np.arange(len(known.entities)), rows[:, 1:])
+        if len(rows) < 1.5 * is_named.sum() or 2 * np.sum(known.entities >= 0) > is_named.sum():
+            return known
+        tree = honour(Tree.flat(len(is_named)), rows, []) or known
+        named = tree.spliced(is_named)
+        entities = np.full(len(is_named), -1)
+        entities[is_named] = named.entities
+        return Tree(named.parents, entities)
 
     def _ask(self, strategy: type[Strategy], learn: bool) -> tuple[Built, Similarity]:
         interview, tree = self.interview, KnownTree(len(self.rulebook.ids))
@@ -101,6 +113,10 @@ class Builder:
             growing.grow()
             growing.certify()
             is_certain = len(tree) == len(tree.entity_of) and not growing.joiner.open_pairs()
+        if not (
+            is_certain or self.seed or (len(tree) > 1 and referee.questions)
+        ):  # No answer has placed any.
+            tree = KnownTree(len(tree.entity_of))
         interview.budget, known = budget, tree.arrays()
         if is_certain and referee.verdicts:
             self._settle(referee, known)

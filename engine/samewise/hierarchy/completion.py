@@ -7,6 +7,7 @@ from samewise.arrays import Bools, Floats, Ints
 from samewise.clustering.partitions import NO_PAIRS, Affinities, correlate
 from samewise.hierarchy.descent import Descent, summed
 from samewise.hierarchy.guided import SHARPNESS
+from samewise.hierarchy.honouring import majority
 from samewise.hierarchy.inference import obeyed, same_rows, tied
 from samewise.hierarchy.kernels import FAN, JOINED
 from samewise.hierarchy.rulebook import Rulebook
@@ -22,10 +23,11 @@ CROWD = 40
 """If more than this many come down to it, similarity alone groups them further."""
 
 
-def complete(known: Tree, rows: Ints, rulebook: Rulebook, similarity: Similarity) -> Tree:
-    """A tree of all records that extends `known`. `rows` are the answers, some of which it may lack."""
-    if (known.entities < 0).all():
-        known = Tree(np.array([-1]), known.entities)
+def complete(known: Tree, rows: Ints, rulebook: Rulebook, similarity: Similarity, kinds: Ints | None) -> Tree:
+    """A tree of all records that extends `known`.
+
+    `rows` are the answers, some of which it may lack. `kinds` number the top types that the model gives.
+    """
     loose = rows[~obeyed(known, rows)]
     if (known.entities >= 0).all() and not len(loose):
         return known
@@ -37,7 +39,7 @@ def complete(known: Tree, rows: Ints, rulebook: Rulebook, similarity: Similarity
     columns = [np.where(column == ends, -1, column) for column in known.lineages()[ends].T]
     columns.append(np.where(is_entity & (is_crowd | _is_secluded(known, ends, descent.links)), ends, -1))
     if is_crowd.any():
-        columns += [np.where(is_crowd, level, -1) for level in _communities(similarity.alike, labels)]
+        columns += [np.where(is_crowd, level, -1) for level in _communities(similarity.alike, labels, kinds)]
     return _nested([*columns, np.arange(len(ends))], labels)
 
 
@@ -70,10 +72,15 @@ def _is_secluded(known: Tree, ends: Ints, links: coo_array) -> Bools:
     return result
 
 
-def _communities(graph: Graph, labels: Ints) -> list[Ints]:
+def _communities(graph: Graph, labels: Ints, kinds: Ints | None) -> list[Ints]:
     """Two nested groupings of the entities, the coarse one first."""
     owners, others, count = labels[graph.owners()], labels[graph.others], int(labels.max()) + 1
     fine = _modules(owners, others, graph.weights**SHARPNESS, count)
+    if kinds is not None:
+        given = np.full(count, -1)
+        np.maximum.at(given, labels, kinds)
+        usual = majority(fine, given + 1) - 1
+        return [np.where(given >= 0, given, usual), fine]
     return [_modules(fine[owners], fine[others], graph.weights, count)[fine], fine]
 
 

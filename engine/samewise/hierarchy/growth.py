@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 
 from samewise.hierarchy.joins import Joiner
 from samewise.hierarchy.nodes import KnownTree, Node
@@ -60,6 +60,7 @@ class Strategy:
         if self.referee.noisy:
             self.review()
             self.joiner.certify()
+            self._reunite()
 
     def insert(self, record: int) -> None:
         """If the oracle cannot tell, the record stays unplaced."""
@@ -95,9 +96,26 @@ class Strategy:
             if node.parent and node.children and not self.tree.seeded[node.first]:
                 with suppress(Undecided):
                     self.joiner.move(node)
-                    if self.equality:
-                        self.joiner.collapse(node)
+        self._reunite()
         for record, entity in enumerate(self.tree.entity_of):
             if entity and not self.tree.seeded[record] and len(self.tree) > 1:
                 self.tree.take_out(record)
                 self.insert(record)
+
+    def _reunite(self) -> None:
+        """Join the pieces of an entity. Triplets cannot, since three pieces have no odd one either."""
+        if not self.equality:
+            return
+        self.joiner.collapse()
+        tree, tried = self.tree, set()
+        for record in range(len(tree.entity_of)):
+            for other, _ in islice(self.similarity.match.neighbours(record), 3):
+                ours, theirs = tree.entity_of[record], tree.entity_of[other]
+                if not (ours and theirs) or ours is theirs or ours.parent is not theirs.parent:
+                    continue
+                if ours.size > 1 and (ours, theirs) not in tried and not tree.seeded[ours.first]:
+                    tried.add((ours, theirs))
+                    with suppress(Undecided):
+                        if self.referee.same(ours, theirs):
+                            tree.loosen(ours)
+                            tree.absorb(theirs, ours)

@@ -44,7 +44,7 @@ def honour(guess: Tree, rows: Ints, groups: Sequence[Ints]) -> Tree | None:
         rows = rows[(nodes[rows[:, 1]] == nodes[rows[:, 2]]) & (nodes[rows[:, 1]] == nodes[rows[:, 3]])]
         tied, crowded = _tied(nodes, rows, groups)
         wishes = lineages[guess.entities, min(depth, lineages.shape[1] - 1)]
-        parts = _parted_for_fans(nodes << 32 | _majority(tied, wishes), tied, rows)
+        parts = _parted_for_fans(nodes << 32 | majority(tied, wishes), tied, rows)
         if is_last and len(np.unique(parts)) == len(np.unique(nodes)):
             strict = np.isin(nodes, nodes[rows[np.isin(rows[:, 0], (ODD, PARTED)), 1]]) | crowded
             if not strict.any():
@@ -80,7 +80,8 @@ def _tied(nodes: Ints, rows: Ints, groups: Sequence[Ints]) -> tuple[Ints, Bools]
     return inference.tied(np.vstack(links), len(nodes)), crowded
 
 
-def _majority(tied: Ints, wishes: Ints) -> Ints:
+def majority(tied: Ints, wishes: Ints) -> Ints:
+    """For each member of a group, the wish that is commonest in that group."""
     cells, votes = np.unique(tied << 32 | wishes, return_counts=True)
     cells = cells[np.argsort(votes, kind="stable")]
     winners = np.empty(len(tied), np.int64)

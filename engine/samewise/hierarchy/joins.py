@@ -53,7 +53,7 @@ class Joiner:
         if other.settled or (other.size > one.size and not one.settled):
             one, other = other, one
         inner = self.within(other, one)
-        outer = self.within(one, other)
+        outer = inner if one.records and other.records else self.within(one, other)
         if outer and not inner:
             one, other = other, one
         self.tree.loosen(other, heir=one)
@@ -70,7 +70,7 @@ class Joiner:
         if outer.records:
             return bool(inner.records) and self.equality and self.referee.same(inner, outer)
         parts, anchors = inner.anchors() if inner.children else [inner], outer.anchors()
-        return all(self.referee.side(part, *anchors) is not Side.OUTSIDE for part in parts)
+        return all(self.referee.side(part, *anchors, near=True) is not Side.OUTSIDE for part in parts)
 
     def move(self, node: Node) -> None:
         """Find a node's place afresh, starting from where it is. Only wrong replies make this necessary."""
@@ -92,14 +92,17 @@ class Joiner:
         self.tree.adopt(top, node)
         self._gain_partners(node)
 
-    def collapse(self, node: Node) -> None:
-        """Make a lowest type an entity if the oracle finds its children the same."""
-        is_lowest = all(child.records for child in node.children)
-        if node.children and is_lowest and not self.tree.seeded[node.first] and self.referee.is_entity(node):
-            first, *others = node.children
-            for other in others:
-                self.tree.loosen(other)
-                self.tree.absorb(first, other)
+    def collapse(self) -> None:
+        """Make an entity of each lowest type whose children the oracle finds the same."""
+        assert self.tree.root
+        for node in reversed(self.tree.root.downwards()):
+            is_lowest = node.children and all(child.records for child in node.children)
+            with suppress(Undecided):
+                if is_lowest and not self.tree.seeded[node.first] and self.referee.is_entity(node):
+                    first, *others = node.children
+                    for other in others:
+                        self.tree.loosen(other)
+                        self.tree.absorb(first, other)
 
     def _gain_partners(self, node: Node) -> Node:
         """Test a newly adopted node against its largest siblings. Return the node that then holds it."""

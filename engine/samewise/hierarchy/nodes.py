@@ -167,7 +167,7 @@ class KnownTree:
             self._speak_anew(entity, record)
 
     def arrays(self) -> Tree:
-        nodes = self.root.downwards() if self.root else []
+        nodes = (self.root or Node()).downwards()
         numbers: dict[Node | None, int] = {node: number for number, node in enumerate(nodes)}
         numbers[None] = -1
         parents = np.array([numbers[node.parent] for node in nodes], np.int64)

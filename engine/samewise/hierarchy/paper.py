@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
 from samewise.hierarchy.candidate import similarity_hierarchy
 from samewise.hierarchy.growth import Strategy
 from samewise.hierarchy.nodes import KnownTree, Node, shuffled
-from samewise.hierarchy.referee import Referee, Undecided
+from samewise.hierarchy.referee import Referee
 from samewise.hierarchy.search import Search
 from samewise.hierarchy.similarity import Calibration, Similarity
 
@@ -140,10 +139,7 @@ class TypesThenEquality(HierType):
 
     def certify(self) -> None:
         super().certify()
-        assert self.tree.root
-        for node in self.tree.root.downwards()[::-1]:
-            with suppress(Undecided):
-                self.joiner.collapse(node)
+        self.joiner.collapse()
 
 
 class NoBenefit(HierER):

@@ -1,6 +1,7 @@
 """Questions about nodes, settled by inference, by one answer, or by a vote among different questions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import Enum
 from itertools import chain, combinations, islice, product
 from math import prod
@@ -53,17 +54,23 @@ class Referee:
         self.noisy = interview.noisy
         self.kinds = kinds
         self.implications = Implications(np.vstack([fixed, rows_of(interview.answers.replies)]), count)
-        self.exact = EXACT_QUESTIONS[bool(interview.oracle and interview.oracle.costly)]
+        self.exact = EXACT_QUESTIONS[interview.oracle is None or interview.oracle.costly]
         self.questions = 0
         """How many were put to the oracle, or found on file."""
         self.verdicts: dict[Question, int] = {}
         self.watch: Callable[[], None] = lambda: None
         """Called at each new reply, before the tree takes it in."""
+        self._inferred = 0
         self._seen: set[Question] = set()
         self._equality_votes = [1, 1]
 
-    def side(self, node: Node, first: Node, second: Node, *, doubtful: bool = False) -> Side:
-        """If `doubtful`, ELSEWHERE is so likely that one vote for it will do."""
+    def side(
+        self, node: Node, first: Node, second: Node, *, doubtful: bool = False, near: bool = False
+    ) -> Side:
+        """If `doubtful`, ELSEWHERE is so likely that one vote for it will do.
+
+        If the node is known to be `near`, OUTSIDE means a new type, so other siblings must agree.
+        """
         if not self.noisy:
             x, a, b = node.first, first.first, second.first
             reply = self.ask((x, a, b))
@@ -73,7 +80,11 @@ class Referee:
                 return Side.OUTSIDE if reply == x else Side.FIRST if reply == b else Side.SECOND
         ballots = chain(_direct(node, first, second), _witnessed(node, first, second))
         margin = MARGIN + node.size.bit_length() // 2
-        return SIDES[self._vote(ballots, [(MARGIN - 1) * doubtful, 0, 0, 0], margin)]
+        side = SIDES[self._vote(ballots, [(MARGIN - 1) * doubtful, 0, 0, 0], margin)]
+        if side is Side.OUTSIDE and near and self.noisy:
+            with suppress(Undecided):
+                return SIDES[self._vote(_witnessed(node, first, second), [0, 1, 0, 0], margin)]
+        return side
 
     def same(self, node: Node, entity: Node) -> bool:
         reply = self.ask((node.first, entity.first))
@@ -87,19 +98,19 @@ class Referee:
             for x in one.sample()
             for pair in combinations(other.sample(), 2)
         )
-        return self._vote_same(chain(pairs, triplets))
+        return self._vote_same(chain(pairs, triplets), entity.size)
 
     def is_entity(self, node: Node) -> bool:
         """Whether a type's children are one entity after all."""
         speakers = [child.sample() for child in islice(node.children, SAMPLE)]
         pairs = (pair for two in combinations(speakers, 2) for pair in _spread(*two))
-        return self._vote_same((pair, (DIFFERENT, SAME)) for pair in pairs)
+        return self._vote_same(((pair, (DIFFERENT, SAME)) for pair in pairs), node.size)
 
-    def _vote_same(self, ballots: Iterable[Ballot]) -> bool:
+    def _vote_same(self, ballots: Iterable[Ballot], size: int) -> bool:
         """Two lone records allow one question only, so what such questions usually yield outvotes it."""
         no, yes = self._equality_votes
         leaning = [1.5 * (no > 2 * yes + 5), 1.5 * (yes > 2 * no + 5)]
-        return self._vote(ballots, leaning, MARGIN + 1) == 1
+        return self._vote(ballots, leaning, MARGIN + 1 + size.bit_length() // 2) == 1
 
     def _vote(self, ballots: Iterable[Ballot], scores: list[float], margin: int) -> int:
         """The hypothesis that predicts the most replies. A trusted oracle's first reply decides."""
@@ -132,8 +143,9 @@ class Referee:
             return reply
         reply = self.interview.known(question)
         if reply is None:
-            is_exact = self.questions < self.exact and not self.noisy
+            is_exact = self.questions + self._inferred < self.exact and not self.noisy
             if is_exact and (reply := self.implications.implied(question)) is not None:
+                self._inferred += 1
                 return reply
             reply = self.interview.ask(question)
             if is_exact:

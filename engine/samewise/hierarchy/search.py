@@ -70,7 +70,7 @@ class Search:
         parent = first.parent
         assert parent
         self.questions += 1
-        side = self.referee.side(self.node, first, second)
+        side = self.referee.side(self.node, first, second, near=parent is self.top)
         if side is Side.FIRST or side is Side.SECOND:
             child = first if side is Side.FIRST else second
             if child not in self.excluded:
@@ -132,6 +132,8 @@ class Search:
     def _narrow(self, node: Node, *, inside: bool) -> None:
         if node is not self.top:
             self.excluded = {}
+            if self.referee.noisy and node in self.holes:  # A new type is at stake now, so vote again.
+                del self.holes[node], self.ruled_out[node]
         self.top, self.inside = node, inside
 
     def _rule_out(self, node: Node, among: dict[Node, None]) -> None:

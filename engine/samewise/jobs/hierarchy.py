@@ -60,16 +60,11 @@ class Hierarchy(Displayed):
 
     def _parts(self) -> Iterator[Part]:
         run = self.run
-        rest = (
-            "The tree is certain."
-            if run["certain"]
-            else f"Rules placed the other {run['records'] - run['placed']:,}."
-        )
+        counts = [("Records", "records"), ("entities", "entities"), ("types", "types"), ("depth", "depth")]
         lines = [
-            f"{run['records']:,} records are {run['entities']:,} entities in {run['types']:,} types, "
-            f"at most {run['depth']} deep.",
-            f"{run['questions']:,} answers ({run['asked']:,} new) placed {run['placed']:,} records. "
-            + (rest if run["certain"] or run["placed"] < run["records"] else "The tree is not certain."),
+            ", ".join(f"{label}: {run[key]:,}" for label, key in counts) + ".",
+            f"Answers: {run['questions']:,} ({run['asked']:,} new). Placed by the oracle: {run['placed']:,}; "
+            f"by rules: {run['records'] - run['placed']:,}.{' The tree is certain.' * run['certain']}",
         ]
         if scores := run.get("scores"):
             lines.append(
