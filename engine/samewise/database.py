@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import duckdb
 
@@ -17,7 +17,9 @@ def connect() -> Iterator[Connection]:
     with tempfile.TemporaryDirectory(prefix="samewise-") as spill:
         config = {"threads": thread_count(), "temp_directory": spill, "autoinstall_known_extensions": False}
         with duckdb.connect(config={key: str(value) for key, value in config.items()}) as connection:
-            connection.execute("SET enable_progress_bar = false")
+            # In a notebook without ipywidgets the bar is off already, and DuckDB refuses to set it.
+            with suppress(duckdb.InvalidInputException):
+                connection.execute("SET enable_progress_bar = false")
             try:
                 yield connection
             except duckdb.OutOfMemoryException as error:

@@ -10,12 +10,12 @@ FIRST = Path(__file__).parents[2] / "examples" / "first"
 
 def test_only_the_psl_solver_needs_java(command, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("JAVA_HOME", raising=False)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     words = ["resolve", FIRST / "people.rules", FIRST / "people.csv", "--out", tmp_path / "out"]
     assert command(*words).returncode == 0
     refused = command(*words, "--solver", "psl")
     assert refused.returncode == 1
-    assert "Java" in refused.stderr
+    assert "The solver psl needs" in refused.stderr
 
 
 def test_a_kernel_runs_with_nowhere_to_cache_it(tmp_path):
