@@ -99,11 +99,23 @@ def test_the_deciding_pass_and_its_pooled_evidence_are_named(tmp_path):
 
 
 def test_a_capped_block_is_blamed(tmp_path):
-    samewise.resolve(
-        model(PEOPLE + "set block_limit = 5"), table([(f"{i:02}", "anna") for i in range(40)]), tmp_path / "o"
+    text = PEOPLE.replace("4 * Similar", "1 * Similar") + "set block_limit = 2"
+    samewise.resolve(model(text), table([(f"{i:02}", "anna") for i in range(40)]), tmp_path / "out")
+    why = samewise.explain(tmp_path / "out", "00", "39")
+    assert why.decided_by == "blocking" and "larger than block_limit" in str(why)
+
+
+def test_the_comparison_page_explains_its_wrong_pairs(tmp_path):
+    (tmp_path / "m.rules").write_text(
+        PEOPLE.replace("people", "references").replace("id", "ref_id", 1).replace("id:", "ref_id:")
     )
-    why = samewise.explain(tmp_path / "o", "00", "39")
-    assert why.together or "block_limit" in str(why)
+    data = table(
+        [("1", "pia", "e"), ("2", "pio", "f"), ("3", "marta", "g"), ("4", "marte", "h")],
+        ["ref_id", "name", "event_id"],
+    )
+    truth = table([("1", "p"), ("2", "p"), ("3", "m"), ("4", "m")], ["ref_id", "entity_id"])
+    samewise.compare([tmp_path / "m.rules"], data, truth, tmp_path / "out")
+    assert "names +2.67, prior -3.00" in (tmp_path / "out" / "compare.html").read_text()
 
 
 def test_the_command(folder, command, tmp_path):

@@ -233,7 +233,9 @@ class Explainer:
         pulls, value = forces.on(variable), forces.values[variable]
         up, down = (sum(pull.strength for pull in pulls if pull.strength * sign > 0) for sign in (1, -1))
         result.lines.append(f"  {' and '.join(names)}: value {value:.2f}, pulled {up:+.2f} and {down:+.2f}")
-        if self.brief:
+        if not pulls:
+            result.lines.append("    No rule pulls them away from that value.")
+        elif self.brief:
             result.lines.append(", ".join(f"{_name_of(pull.rule)} {pull.strength:+.2f}" for pull in pulls))
             return
         for pull in pulls:
