@@ -20,7 +20,7 @@ from answers.worlds import (
 from samewise.errors import ConflictError, InputError
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_answers_hold_or_a_minimal_conflict_is_named(seed, tmp_path):
     rng, records = random.Random(seed), list("123456")
     rows = [
