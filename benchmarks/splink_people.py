@@ -80,7 +80,8 @@ def main() -> None:
     options = parser.parse_args()
     folder = options.data / "historical_50k"
     if options.splink_to:
-        return run_splink(str(folder / "records.csv"), options.splink_to)
+        run_splink(str(folder / "records.csv"), options.splink_to)
+        return
 
     from measure import measure
 

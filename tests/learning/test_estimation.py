@@ -1,10 +1,12 @@
 """Learning without labels, against the parameters that made the data."""
 
 import math
+from pathlib import Path
 
 import pytest
 
 import samewise
+from households import households
 from samewise.learning.estimation import DegenerateFit
 
 M, VALUES = (0.95, 0.9, 0.8, 0.7), (100, 200, 50, 5)
@@ -77,3 +79,15 @@ def test_a_model_of_the_wrong_shape_is_explained(model, drawn, edit, cause):
 def test_a_tiny_table_keeps_the_written_weights(model, drawn, caplog):
     assert samewise.learn(model(), drawn(10)[0]).after == {}
     assert "too few" in caplog.text
+
+
+def test_the_manuals_model_learns(model):
+    manual = (Path(__file__).parents[2] / "docs" / "learning.md").read_text(encoding="utf-8")
+    records, truth = households(150, sizes=(1,))
+    people = records.assign(id=records.record_id, name=records.first_name + " " + records.last_name)
+    people = people.rename(columns={"dob": "born", "city": "town"})
+    learned = samewise.learn(model(manual.split("```rules")[1].split("```")[0]), people)
+    assert {"prior", "name same", "town different"} <= learned.after.keys()
+    assert (
+        samewise.score(samewise.resolve(learned.model, people).clusters, truth).summary["pairwise_f1"] > 0.85
+    )

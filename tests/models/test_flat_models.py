@@ -31,6 +31,12 @@ def test_one_name_column_is_enough():
     assert entities("people", name=names) == [1, 1, 1, 2, 3, 4]
 
 
+def test_a_partial_or_unreadable_date_is_no_sign_of_a_relative():
+    born = ["1971-03-14", "1971", "26006", "1999-08-02"]
+    assert entities("people", name=["Ann Lindgren"] * 4, phone=["555 0141"] * 4, dob=born)[:2] == [1, 1]
+    assert entities("people", name=["Ann Lindgren"] * 2, phone=["555 0141"] * 2, dob=born[::2]) == [1, 1]
+
+
 def test_one_person_may_fill_much_of_a_table():
     found = entities(
         "people",
