@@ -66,6 +66,7 @@ def test_two_sources_are_linked_one_to_one():
     columns = {"title": titles, "authors": ["Greta Holm"] * 3, "year": ["2017"] * 3}
     assert entities("citations", **columns) == [1, 1, 1]
     assert entities("citations", **columns, source=["a", "a", "b"]) == [1, 2, 1]
+    assert entities("citations", **columns, source=["a", "b", "a"]) == [1, 1, 1], "a lists one work twice"
 
 
 @pytest.mark.parametrize(

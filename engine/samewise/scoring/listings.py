@@ -116,7 +116,7 @@ def load_labels(
         raise InputError(
             f"{origin} needs a record id column and entity_id{alternative}, but has {', '.join(header)}."
         )
-    others = [column for column in rest if column != label]
+    others = sorted((c for c in rest if c != label), key=lambda c: plain(c) in ("path", "placed"))
     shared = header_among(others, [plain(column) for column in ids_like]) if rest[0] == label else None
     headers = {"id": shared or others[0], "label": label} | ({"table": side} if side else {})
     loaded = load_table(db, name, source, list(headers), unique=None if side else "id", headers=headers)
