@@ -92,6 +92,18 @@ def test_a_kill_leaves_the_earlier_run_and_the_next_one_works(command, earlier):
     assert contents("out")["answers.csv"] == earlier["answers.csv"]
 
 
+def test_a_kill_between_questions_loses_no_answer(earlier):
+    Path("fatal.py").write_text(
+        "import signal\nreplies = ['different']\n"
+        "def oracle(*_): return replies.pop() if replies else signal.raise_signal(signal.SIGKILL)"
+    )
+    done = run(["ask", *RESOLVE[1:], "--oracle", "fatal:oracle"])
+    assert done.returncode == -signal.SIGKILL
+    now = contents("out")
+    assert now.pop("answers.csv").count(b"different") == earlier.pop("answers.csv").count(b"different") + 1
+    assert now == earlier
+
+
 @pytest.mark.parametrize("room", [20, 1000])
 def test_a_full_disk_leaves_the_earlier_run(earlier, room):
     done = run(RESOLVE, limits=[(resource.RLIMIT_FSIZE, room)])

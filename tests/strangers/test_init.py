@@ -3,7 +3,7 @@ import random
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import samewise
@@ -97,10 +97,11 @@ def test_names_in_events_get_the_collective_model():
     assert groups(ours) == groups(samewise.resolve("imdb-collective", sample.references))
 
 
-def test_tables_with_like_headers_are_linked():
+@pytest.mark.parametrize("header", ["shop_name", "payee"])
+def test_linked_columns_meet_by_their_headers_or_their_words(header):
     shops = ["Green Tea House", "Blue Lagoon Bar", "Old Mill Bakery"]
     left = pd.DataFrame({"id": ["1", "2", "3"], "Shop name": shops, "owner": ["a", "b", "c"]})
-    right = pd.DataFrame({"key": ["1", "2"], "shop_name": ["Old Mill Bakery.", "Green Tea Hause"]})
+    right = pd.DataFrame({"key": ["1", "2"], header: ["Old Mill Bakery.", "Green Tea Hause"]})
     starter = samewise.init({"ours": left, "theirs": right})
     clusters = samewise.resolve(starter.model, starter.sources).clusters
     named = clusters["table"] + clusters.iloc[:, 0]
@@ -137,7 +138,8 @@ def test_the_id_can_be_named():
 ODD = ["Same", "key", "value", "in", "_row", "c1", "a'b\\", "x\n1: !Same(A, B)", "/* 名", '"); DROP TABLE t']
 
 
-@settings(max_examples=12)
+@example(ODD)
+@settings(max_examples=6)
 @given(st.lists(st.sampled_from(ODD) | st.text("aé1_ ?*/'\"\\\r\u2028", max_size=5), min_size=1, max_size=5))
 def test_odd_headers_stay_data(tmp_path_factory, headers):
     path = tmp_path_factory.mktemp("odd") / "group.csv"

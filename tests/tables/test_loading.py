@@ -84,7 +84,7 @@ def test_an_unquoted_tsv_keeps_its_quotation_marks(saved):
         ("id,name\n1,a\n2,Zoë\n".encode("cp1252"), "line 3: the text is not UTF-8"),
         (("id,name\n" + "".join(f"{i},a\n" for i in range(99)) + "x,ë").encode("cp1252"), "line 101: the"),
         (TEXT.encode("utf-16"), "line 1: the text is not UTF-8"),
-        ("id;full name\n1;a\n", "Its columns are: id, full name. .* --column 'name=full name'"),
+        ("id;full name\n1;a\n", "Its columns are: id, full name. Add it, or rename one to name"),
         ("id,Name,NAME\n1,a,b\n", "columns 2 and 3 are both called name"),
         ("\n\n", "is empty"),
     ],
@@ -92,6 +92,11 @@ def test_an_unquoted_tsv_keeps_its_quotation_marks(saved):
 def test_a_fault_is_named_with_its_place(saved, content, message):
     with pytest.raises(InputError, match=rf"people\.csv.*{message}"):
         rows(saved(content))
+
+
+def test_the_column_flag_is_suggested_where_it_applies(saved):
+    with pytest.raises(InputError, match="--column 'name=full name'"):
+        read_table(saved("id;full name\n1;a\n"), ["id", "name"], headers={})
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.jsonl", "a.xlsx", "a.csv.gz"])

@@ -41,7 +41,7 @@ class Starter(Displayed):
 
 
 def init(data: Data, out: str | PathLike[str] | None = None, *, id: str | None = None) -> Starter:
-    """Write a model that suits `data`: one table to resolve, or several with like headers to link.
+    """Write a model that suits `data`: one table to resolve, or several to link.
 
     `out` must be a new file. `id` is the header of the id column, if that cannot be told by looking.
     """

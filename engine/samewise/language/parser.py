@@ -15,6 +15,7 @@ from samewise.language.hints import DECLARERS, KEYWORDS, explain_failure
 from samewise.language.source import MAX_PROBLEMS, Node, Problem, RuleError, Source
 
 MAX_DEPTH = 50
+_TOO_DEEP = f"This statement is nested more than {MAX_DEPTH} deep. Split it into simpler ones."
 _MAX_READINGS = 12
 """How often the average token may be read while backing up, which keeps the time linear."""
 _JOINERS = {"_AND", "_OR", "ARROW", "COMMA", "COLON", "EQUALS", "RELATION", "PLUS", "TIMES", "DIVIDED"}
@@ -99,6 +100,8 @@ class _Reader:
     def failure(self, start: int) -> Problem:
         scan = self._scan(start)
         read, rest = self.tokens[start : scan.stop], self.tokens[scan.stop : scan.stop + 2]
+        if sum((token == "(") - (token == ")") for token in read) > MAX_DEPTH:
+            return Problem(self.source.place(read[0].start_pos or 0), _TOO_DEEP)
         return explain_failure(self.source, read, rest, scan.expected)
 
     def broken(self, start: int) -> list[Node]:
@@ -132,7 +135,7 @@ class _Reader:
             parser = _new_parser()
             ends, at, depth = [], start, 0
             try:
-                while at < len(self.tokens):
+                while at < len(self.tokens) and depth <= MAX_DEPTH:
                     self._feed(parser, at)
                     depth += (self.tokens[at] == "(") - (self.tokens[at] == ")")
                     at += 1
@@ -174,8 +177,7 @@ class _Reader:
         if isinstance(tree, Token):
             return Node(tree.type, self.source, tree.start_pos or 0, tree.value)
         if depth > MAX_DEPTH:
-            message = f"This statement is nested more than {MAX_DEPTH} deep. Split it into simpler ones."
-            raise RuleError([Problem(self.source.place(start), message)])
+            raise RuleError([Problem(self.source.place(start), _TOO_DEEP)])
         children = tuple(self._node(child, start, depth + 1) for child in tree.children)
         parts = tuple(child for child in children if child.kind != "LPAR")
         return Node(str(tree.data), self.source, children[0].start, children=parts)

@@ -18,6 +18,7 @@ LEAST_FILLED = 0.2
 """As a share of the fullest column."""
 PHRASE, SENTENCE = 1.7, 5
 """Mean words in a cell. A phrase is compared word by word, and in a sentence the spelling hardly matters."""
+LEAST_OVERLAP = 0.3
 UNSEEN_ROWS = 200
 """A small table cannot show how rare a value is, so it is taken to have this many more rows."""
 CATEGORY_STRENGTH = 3.5
@@ -67,6 +68,7 @@ _BOOKKEEPING = r"^(data )?(source|src|file|filename|dataset|batch)\b|\b(created|
 _EVENT = r"^(event|movie|film|paper|article|publication|pub|patent)( ?(id|key|no))?$|^(title|doc|work) ?id$"
 _PERSON = r"\b(full ?name|person|author|actor|inventor|patient|employee|student)( name)?$"
 _BYLINES = r"author|inventor|paper|article|publication|patent|affiliation|organi[sz]ation"
+_COORDINATE = r"\b(lat|latitude|lon|lng|longitude)$"
 _BIRTH = r"birth|\b(dob|born|geburtsdatum|naissance)\b"
 _ADDRESS = r"\b(addr|address|adresse|street|strasse)\d?\b"
 _HEADERS = {
@@ -88,10 +90,11 @@ _CELLS = {
 
 
 def profile(samples: Sequence[Sample]) -> list[Column]:
-    """Every column but the ids, in the first table's order. Linked tables' columns meet by their headers."""
+    """Every column but the ids, in the first table's order."""
     columns, cells = [], {}
+    counterparts = [_counterparts(samples[0], other) for other in samples[1:]]
     for header in samples[0].cells:
-        headers = [_like(header, sample) for sample in samples]
+        headers = [header, *(found.get(header, "") for found in counterparts)]
         own = [cell for one, name in zip(samples, headers, strict=True) for cell in one.cells.get(name, ())]
         column = _column(tuple(headers), own)
         columns.append(column if all(headers) else replace(column, left_out="not in every table"))
@@ -119,9 +122,24 @@ def built_in_for(columns: Sequence[Column]) -> str | None:
     return "people" if kinds & {Kind.PERSON, Kind.SURNAME} and len(kinds) > 2 else None
 
 
-def _like(header: str, sample: Sample) -> str:
-    alike = (other for other in sample.cells if plain(other) == plain(header))
-    return header if header in sample.cells else next(alike, "")
+def _counterparts(first: Sample, other: Sample) -> dict[str, str]:
+    """For the first table's headers, the other's that is spelled alike, or else shares many words."""
+    ours, theirs = ({name: _vocabulary(cells) for name, cells in s.cells.items()} for s in (first, other))
+    likeness = {
+        (a, b): (a == b, plain(a) == plain(b), len(words & others) / max(1, min(len(words), len(others))))
+        for a, words in ours.items()
+        for b, others in theirs.items()
+    }
+    found: dict[str, str] = {}
+    for a, b in sorted(likeness, key=likeness.__getitem__, reverse=True):
+        if likeness[a, b] >= (False, False, LEAST_OVERLAP) and a not in found and b not in found.values():
+            found[a] = b
+    return found
+
+
+def _vocabulary(cells: Sequence[str | None]) -> set[str]:
+    """Any two columns of small numbers overlap, so those are left out."""
+    return {word for cell in cells for word in _words(cell or "") if len(word) > 4 or not word.isdigit()}
 
 
 def _unless(column: Column, unfit: bool, reason: str) -> Column:
@@ -145,6 +163,7 @@ def _column(headers: tuple[str, ...], cells: Sequence[str | None]) -> Column:
     column = Column(headers, kind, len(values) / len(cells), strength, len(counts) < 0.98 * len(values))
     column = _unless(column, bool(re.search(_ANSWER, header)), "may hold the answer")
     column = _unless(column, bool(re.search(_BOOKKEEPING, header)), "about the row, not its subject")
+    column = _unless(column, bool(re.search(_COORDINATE, header)), "a coordinate, for a rule with km")
     return _unless(column, len(counts) == 1 and kind is Kind.CATEGORY, "one value only")
 
 

@@ -110,6 +110,7 @@ def _credits(samples: Mapping[str, Sample], columns: Sequence[Column]) -> Iterat
         yield f"define {name}(R, X) := {next(_reading(samples, column))}"
     built_in = read_rules(model_path(CREDITS_MODEL))
     yield f"\n// The rest is the built-in model {CREDITS_MODEL}: people are known by their company."
+    yield "// For authors or inventors, the built-in model authors-collective does better."
     yield built_in[built_in.index("\ninclude ") + 1 :].rstrip()
 
 

@@ -42,17 +42,24 @@ def header_index(rows: Sequence[Row], wanted: Collection[str]) -> int:
 
 
 def match_columns(
-    header: Row, required: Sequence[str], optional: Sequence[str], headers: Mapping[str, str], origin: str
+    header: Row,
+    required: Sequence[str],
+    optional: Sequence[str],
+    headers: Mapping[str, str] | None,
+    origin: str,
 ) -> dict[str, int]:
-    """Each role's position in the header. `headers` maps roles to the names that the user gave for them."""
+    """Each role's position in the header.
+
+    `headers` maps roles to the names that the user gave for them, and is None if `--column` does not apply.
+    """
     positions: dict[str, int] = {}
     for role in [*required, *optional]:
-        name = header_for(role, headers)
+        name = header_for(role, headers or {})
         found = _positions(header, name, origin)
         if found:
             positions[role] = found[0]
         elif role in required or name != role:
-            raise InputError(_missing(header, role, name, origin))
+            raise InputError(_missing(header, role, name, origin, can_map=headers is not None))
     return positions
 
 
@@ -85,11 +92,10 @@ def _positions(header: Row, name: str, origin: str) -> list[int]:
     return found
 
 
-def _missing(header: Row, role: str, name: str, origin: str) -> str:
+def _missing(header: Row, role: str, name: str, origin: str, can_map: bool) -> str:
     names = [cell.strip()[:60] for cell in header if cell.strip()]
     guess = did_you_mean(name, names)
     example = guess.removeprefix(" Did you mean ").removesuffix("?") or "HEADER"
-    return (
-        f"{origin} has no column {name}. Its columns are: {', '.join(names[:60]) or 'none'}. "
-        f"Name the one to use with --column {shlex.quote(f'{role}={example}')}."
-    )
+    flag = f"Name the one to use with --column {shlex.quote(f'{role}={example}')}."
+    remedy = flag if can_map else f"Add it, or rename one to {name}."
+    return f"{origin} has no column {name}. Its columns are: {', '.join(names[:60]) or 'none'}. {remedy}"

@@ -50,7 +50,7 @@ def load_table(
     wanted = [header_for(role, headers or {}) for role in [*columns, *optional]]
 
     def load(scan: Scan) -> Loaded:
-        positions = match_columns(scan.header, columns, optional, headers or {}, origin)
+        positions = match_columns(scan.header, columns, optional, headers, origin)
         roles = [*columns, *optional]
         if others:
             extra = other_columns(scan.header, positions, roles)
