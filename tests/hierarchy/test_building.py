@@ -175,6 +175,7 @@ def test_tiny_and_blank_tables(tmp_path, texts):
     ("options", "message"),
     [
         ({"strategy": "hierar"}, "Did you mean hierer"),
+        ({"answers": "no-such-answers.csv"}, "no such file"),
         ({"budget": 5}, "needs an oracle"),
         ({"model": "imdb-local"}, "no model for hierarchies"),
         ({"seed_tree": pd.DataFrame({"id": ["r01", "r99"], "entity_id": [1, 2], "path": "a"})}, "'r99'"),

@@ -24,11 +24,14 @@ from samewise.hierarchy.rulebook import Rulebook
 from samewise.oracles.interview import Interview, interviewing
 from samewise.oracles.specs import MOST_LESSONS, Spec, open_oracle, teacher_of
 from samewise.pipeline import Model, program_of
-from samewise.progress import stage
+from samewise.progress import log, stage
 from samewise.scoring.trees import Labelling, Tree, read_labelling, score_trees
 from samewise.tables import Data, Source, output_folder, write_csv
+from samewise.tables.sources import path_of
 
 FORMAT = 1
+LARGE = 2_000
+"""From this many records on, a run with no budget says what it will cost."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,6 +106,8 @@ def build_hierarchy(
         )
     if budget and oracle is None:
         raise InputError("A budget needs an oracle to spend it on. Add one, such as --oracle prompt.")
+    if oracle is None and (file := path_of(answers)) and not file.exists():
+        raise InputError(f"{file}: there is no such file.")
     seconds: dict[str, float] = {}
     with stage("load", seconds):
         rulebook = Rulebook(program_of(model), data, columns or {})
@@ -111,6 +116,12 @@ def build_hierarchy(
         true_tree = None if truth is None else read_labelling(truth, records.ids).tree()
         teacher = teacher_of(oracle)
         asked = None if oracle is None else open_oracle(teacher or oracle, records, noisy=noisy)
+    if asked and budget is None and not teacher and len(records.ids) >= LARGE:
+        log.warning(
+            f"With no budget, placing {len(records.ids):,} records takes a few questions each, and certainty "
+            "about k²/4 more for each type with k children: 2,500 for 100. A budget of one question for "
+            "every two records usually gives a good tree."
+        )
     if answers is None and out is not None:
         answers = Path(out).expanduser() / "answers.csv"
     inputs = [*rulebook.sources.values(), truth]
