@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from samewise.imdb import generate
 from samewise.jobs.resolve import resolve
 from samewise.jobs.score import score
@@ -50,7 +52,7 @@ class Demo:
 def demo(out: str | PathLike[str] | None = None) -> Demo:
     """Generate a sample and resolve it with both IMDb models. `out` gets the sample and their clusters."""
     with output_folder(out) if out is not None else nullcontext() as folder:
-        tables = generate(REFERENCES, SEED).tables
+        tables: dict[str, pa.Table] = dict(generate(REFERENCES, SEED).tables)
         clusters = {model: resolve(model, tables["references"]).tables["clusters"] for model in MODELS}
         if folder:
             for name, table in {**tables, **clusters}.items():
@@ -66,7 +68,7 @@ def demo(out: str | PathLike[str] | None = None) -> Demo:
     return Demo(len(credits), len(set(people.values())), scores, case)
 
 
-def _column(table: Any, name: str) -> dict[str, Any]:
+def _column(table: pa.Table, name: str) -> dict[str, Any]:
     return dict(zip(table.column(0).to_pylist(), table.column(name).to_pylist(), strict=True))
 
 
