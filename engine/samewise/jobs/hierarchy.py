@@ -66,8 +66,10 @@ class Hierarchy(Displayed):
         counts = [("Records", "records"), ("entities", "entities"), ("types", "types"), ("depth", "depth")]
         lines = [
             ", ".join(f"{label}: {run[key]:,}" for label, key in counts) + ".",
-            f"Answers: {run['questions']:,} ({run['asked']:,} new). Placed by the oracle: {run['placed']:,}; "
-            f"by rules: {run['records'] - run['placed']:,}.{' The tree is certain.' * run['certain']}",
+            f"Answers: {run['questions']:,} ({run['asked']:,} new). Placed by answers or a seed: "
+            f"{run['placed']:,}; by rules: {run['records'] - run['placed']:,}."
+            + " The tree is certain, given those."
+            * run["certain"],
         ]
         if scores := run.get("scores"):
             lines.append(
