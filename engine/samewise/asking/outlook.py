@@ -22,6 +22,8 @@ WIDEST = 8.0
 """Margins are clipped to this."""
 QUIET = 100
 """A neighbourhood with fewer pairs than about this is not favoured further."""
+EVENNESS = 0.75
+"""At 0 every pair of records is worth the same, and at 1 every neighbourhood is."""
 MOST_EXAMPLES = 2000
 
 
@@ -71,7 +73,7 @@ class Outlook:
             [np.log(crowding / QUIET), np.log1p(degrees[labels]), strongest[labels]]
         )
         self._regions = connect(count, pairs)[labels]
-        self._worth = 1 / crowding
+        self._worth = crowding**-EVENNESS
         self._match = Odds(PRIOR, SPREAD, leaning=1.0)
         self._verdict = Odds(np.r_[[3.0] * KINDS, np.zeros(len(PRIOR) - KINDS)], SPREAD, leaning=3.0)
 
@@ -86,11 +88,11 @@ class Outlook:
         return np.vstack([kinds, margins, logs * (not is_apart), logs * is_apart, surroundings]).T
 
     def stakes(self, clusters: Ints, sizes: Ints | Floats) -> Floats:
-        """The pairs that an answer mends if it moves only one record, which is all that it is sure to do.
+        """The pairs between two sides, discounted since one answer may not move all of the smaller side.
 
-        They count as a share of the pairs in the clusters around, so one crowded name cannot take all.
+        They count for less where the clusters around have many, so one crowded name cannot take all.
         """
-        stakes: Floats = sizes.max(axis=0) * self._worth[clusters].mean(axis=0)
+        stakes: Floats = sizes.max(axis=0) * np.sqrt(sizes.min(axis=0)) * self._worth[clusters].mean(axis=0)
         return stakes
 
     def gains(self, doubts: Doubts) -> Floats:
