@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from samewise.errors import InputError
-from samewise.grounding import clauses
 
 import samewise
+from samewise.errors import InputError
+from samewise.grounding import clauses
 
 
 @pytest.mark.parametrize("cheap_rows", [0, 1000])
