@@ -85,3 +85,8 @@ def test_any_table_in_any_row_order_gives_the_same_file(tmp_path, command):
         )
         written = (tmp_path / name / "references.csv").read_text()
         assert written == "ref_id,name,event_id,place\n6,Ann Oak,m3,first\n7,Di Yew,m3,first\n"
+
+
+def test_tables_may_hold_each_others_columns():
+    assert ids("jaime", {"references": FRAME, "truth": FRAME}) == ids("jaime")
+    assert ids("Ann Oak", FRAME) == ids("Ann Oak", DATA["references"])

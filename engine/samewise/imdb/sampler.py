@@ -16,7 +16,8 @@ CREDITS = r"""
     CREATE TABLE credits AS
     SELECT ref_id, name, event_id, entity_id,
         coalesce('e' || entity_id, 'n' || name) AS person, coalesce('e' || event_id, 'r' || ref_id) AS event
-    FROM all_references LEFT JOIN all_truth USING (ref_id);
+    FROM (SELECT ref_id, name, event_id FROM all_references)
+    LEFT JOIN (SELECT ref_id, entity_id FROM all_truth) USING (ref_id);
     CREATE TABLE reached (person VARCHAR);
     CREATE TABLE taken (event VARCHAR);
     CREATE VIEW sampled AS FROM credits SEMI JOIN taken USING (event);
