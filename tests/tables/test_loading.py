@@ -208,3 +208,17 @@ def test_tables_are_found_by_name(tmp_path):
     (tmp_path / "references.tsv").touch()
     with pytest.raises(InputError, match="could be the table references"):
         find_tables(tmp_path, ["references"])
+
+
+@pytest.mark.parametrize(
+    "column", [pd.Series(["a"], name="id"), pl.Series("id", ["a"]), pa.chunked_array([["a"]])]
+)
+def test_a_single_column_is_refused_as_no_table(column):
+    with pytest.raises(InputError, match=r"but got (Series|ChunkedArray)"):
+        read_table(column, ["id"])
+
+
+def test_long_whole_numbers_in_json_keep_their_digits(tmp_path):
+    ids = ["89441000301234567891", "89441000301234567892"]
+    (tmp_path / "cards.jsonl").write_text("".join(f'{{"id": {card}, "name": 7.0}}\n' for card in ids))
+    assert rows(tmp_path / "cards.jsonl") == [(card, "7") for card in ids]

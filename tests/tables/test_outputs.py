@@ -89,3 +89,11 @@ def test_a_file_appears_whole_or_not_at_all(tmp_path):
         scratch.write_text("half")
         raise OSError("full")
     assert [file.read_text() for file in (tmp_path / "new").iterdir()] == ["1"]
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("~results", {"a.csv": "1"})
+    with output_file("~draft.csv") as scratch:
+        scratch.write_text("2")
+    assert content(tmp_path) == {"~results/a.csv": "1", "~draft.csv": "2"}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from samewise.database import Connection, connect
 from samewise.progress import log
 from samewise.tables import output_folder, write_csv
+from samewise.tables.sources import expanded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,4 +74,4 @@ def make_dataset(
         for name in rows:
             log.info(f"writing {name}")
             write_csv(db.table(name), folder / f"{name}.csv")
-    return Dataset({name: Path(out).expanduser().absolute() / f"{name}.csv" for name in rows}, rows)
+    return Dataset({name: expanded(out).absolute() / f"{name}.csv" for name in rows}, rows)

@@ -10,6 +10,7 @@ from samewise.imdb import lists, relational
 from samewise.imdb.relational import JOB, TSV
 from samewise.jit import thread_count
 from samewise.progress import log
+from samewise.tables.sources import expanded
 
 MEMORY = "1GiB"
 THREADS = 4
@@ -38,7 +39,7 @@ RESULTS = """
 def find_dump(paths: Sequence[str | PathLike[str]]) -> list[Path]:
     """The files that the paths name or hold. Of a file and its gzipped copy, only the first is taken."""
     files: dict[Path, Path] = {}
-    for path in (Path(path).expanduser() for path in paths):
+    for path in map(expanded, paths):
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder.")
         found = [file for file in sorted(path.iterdir()) if _is_wanted(file)] if path.is_dir() else [path]

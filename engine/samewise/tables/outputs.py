@@ -12,7 +12,7 @@ from pathlib import Path
 
 from samewise.errors import InputError
 from samewise.progress import log
-from samewise.tables.sources import path_of
+from samewise.tables.sources import expanded, path_of
 
 MANIFEST = ".samewise"
 """Lists the files that the last run wrote in a folder, each with its checksum."""
@@ -21,7 +21,7 @@ MANIFEST = ".samewise"
 @contextmanager
 def output_file(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Iterator[Path]:
     """A scratch path with the same ending, which replaces `path` if the block succeeds."""
-    target = Path(path).expanduser()
+    target = expanded(path)
     if target.is_dir():
         raise InputError(f"{path} is a folder, but the output is a file.")
     if target.exists() and not target.is_file():  # A device or a pipe cannot be replaced.
@@ -47,7 +47,7 @@ def output_folder(
     Enter it before the work, since that is when an unfit folder is refused. `inputs` are the run's sources,
     which stay as they are. `replaces` names files that may be overwritten although no earlier run wrote them.
     """
-    target = Path(path).expanduser().resolve()
+    target = expanded(path).resolve()
     sources = _files(inputs)
     if target.exists():
         _check_folder(target, path, sources, replaces)

@@ -74,13 +74,16 @@ def json_scan(db: Connection, path: Path) -> Scan:
     ordered = sorted((keys or [] for (keys,) in shapes), key=lambda keys: (-len(keys), keys))
     header = list(dict.fromkeys(key for keys in ordered for key in keys))
     pointers = ", ".join(quote_text("/" + key.replace("~", "~0").replace("/", "~1")) for key in header)
-    cells = [
-        f"CASE json_type(cells[{i}]) WHEN 'DOUBLE' THEN {as_text(f'cells[{i}]::DOUBLE', 'DOUBLE')} "
-        f"ELSE cells[{i}] ->> '$' END"
-        for i in range(1, len(header) + 1)
-    ]
+    cells = [_json_text(f"cells[{i}]") for i in range(1, len(header) + 1)]
     source = f"(SELECT json_extract(json, [{pointers}]) AS cells FROM {objects})"
     return Scan(header, cells, source, "row_number() OVER ()")
+
+
+def _json_text(cell: str) -> str:
+    """DuckDB takes a whole number of over 64 bits for a DOUBLE. It may be an id, so it keeps its digits."""
+    fraction = as_text(f"{cell}::DOUBLE", "DOUBLE")
+    number = f"CASE WHEN regexp_full_match({cell}, '-?[0-9]+') THEN {cell}::VARCHAR ELSE {fraction} END"
+    return f"CASE json_type({cell}) WHEN 'DOUBLE' THEN {number} ELSE {cell} ->> '$' END"
 
 
 @contextmanager
@@ -98,7 +101,8 @@ def arrow_table(frame: Any, wanted: Collection[str] | None = None) -> Any:
     """The frame in Arrow. Of a pandas frame, columns that are not wanted are left empty."""
     import pyarrow as pa
 
-    if not hasattr(frame, "__arrow_c_stream__"):
+    is_column = hasattr(type(frame), "dtype") or isinstance(frame, pa.ChunkedArray)
+    if is_column or not hasattr(frame, "__arrow_c_stream__"):
         raise InputError(
             f"Expected a path or a pandas, Polars or Arrow table, but got {type(frame).__name__}."
         )

@@ -34,8 +34,13 @@ FORMATS = {
 }
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """The path with `~` as the home folder. `Path.expanduser` would fail on a name such as `~draft`."""
+    return Path(os.path.expanduser(path))
+
+
 def path_of(source: object) -> Path | None:
-    return Path(os.path.expanduser(source)) if isinstance(source, str | os.PathLike) else None
+    return expanded(source) if isinstance(source, str | os.PathLike) else None
 
 
 def origin_of(source: Source, name: str = "") -> str:
@@ -48,6 +53,18 @@ def split_name(path: Path) -> tuple[str, str]:
     return os.path.splitext(path.name.lower().removesuffix(".gz"))
 
 
+def words_of(data: Source | Sequence[str | os.PathLike[str]]) -> Sequence[Source]:
+    return data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+
+
+def table_and_file(word: Source) -> tuple[str, str] | None:
+    """The two parts of `table=path`, unless a file has just that name."""
+    if not isinstance(word, str) or "=" not in word or os.path.exists(word):
+        return None
+    table, _, file = word.partition("=")
+    return table, file
+
+
 def find_tables(data: Data, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Source]:
     """The source of each table that the data holds. `required[0]` is the main table."""
     names = [*required, *optional]
@@ -56,13 +73,12 @@ def find_tables(data: Data, required: Sequence[str], optional: Sequence[str] = (
     if isinstance(data, Mapping):
         given = list(data.items())
     else:
-        for word in data if isinstance(data, Sequence) and not isinstance(data, str) else [data]:
+        for word in words_of(data):
             path = path_of(word)
             if path and path.is_dir():
                 folders.append(path)
-            elif isinstance(word, str) and "=" in word and not os.path.exists(word):
-                table, _, file = word.partition("=")
-                given.append((table, file))
+            elif named := table_and_file(word):
+                given.append(named)
             elif path and not path.exists():
                 raise InputError(f"{path}: there is no such file or folder.")
             else:
@@ -73,7 +89,7 @@ def find_tables(data: Data, required: Sequence[str], optional: Sequence[str] = (
             found[name] = file_in_folder
     for name in required:
         if name not in found:
-            looked = "".join(f" {folder} holds {_listing(folder)}." for folder in folders)
+            looked = "".join(f" {folder} holds {listing(table_files(folder))}." for folder in folders)
             raise InputError(
                 f"The table {name} is missing.{looked} Give a folder with {name}.csv in it, or {name}=PATH."
             )
@@ -119,5 +135,5 @@ def table_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.iterdir() if split_name(file)[1] in FORMATS)
 
 
-def _listing(folder: Path) -> str:
-    return ", ".join(file.name for file in table_files(folder)[:20]) or "no table files"
+def listing(files: Sequence[Path]) -> str:
+    return ", ".join(file.name for file in files[:20]) or "no table files"
