@@ -159,3 +159,15 @@ def test_real_tables_unedited(shared, name, least):
     starter = samewise.init(folder)
     found = samewise.resolve(starter.model, starter.sources)
     assert samewise.score(found.clusters, folder / "truth.csv").summary["pairwise_f1"] >= least
+
+
+def test_of_headers_that_differ_only_in_case_the_first_is_used(tmp_path):
+    (tmp_path / "shops.csv").write_text("id,Town,town\n1,Leeds,north\n2,Bath,south\n")
+    assert "table shops(id, Town)" in samewise.init(tmp_path / "shops.csv").text
+
+
+def test_films_named_after_people_are_still_the_events(tmp_path):
+    credits = "id,movie,name\n1,Annie Hall,Ann Oak\n2,Annie Hall,Bo Elm\n3,Michael Clayton,Ann Oak\n"
+    (tmp_path / "credits.csv").write_text(credits)
+    kinds = {column.headers[0]: column.kind for column in samewise.init(tmp_path / "credits.csv").columns}
+    assert kinds == {"movie": "event", "name": "person's name"}

@@ -202,8 +202,9 @@ def _are_people(header: str, values: Sequence[str]) -> bool:
 def _as_credits(columns: Sequence[Column]) -> list[Column]:
     """The columns of a table that lists who took part in what and little else, or nothing for any other."""
     usable = [column for column in columns if not column.left_out]
-    names = [c for c in usable if c.kind is Kind.PERSON or header_words(c.headers[0]) == "name"]
     events = [c for c in usable if c.repeats and re.search(_EVENT, header_words(c.headers[0]))]
+    others = [c for c in usable if c not in events]
+    names = [c for c in others if c.kind is Kind.PERSON or header_words(c.headers[0]) == "name"]
     if not names or not events or any(c.kind in (Kind.EMAIL, *HOME) for c in usable):
         return []
     kinds = {names[0]: Kind.PERSON, events[0]: Kind.EVENT}

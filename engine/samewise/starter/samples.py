@@ -10,7 +10,7 @@ from samewise.database import Connection, connect, quote_name
 from samewise.errors import InputError
 from samewise.tables import Data, Source, find_tables, header_of, load_table, origin_of
 from samewise.tables.headers import plain
-from samewise.tables.sources import path_of, split_name, table_files
+from samewise.tables.sources import listing, path_of, split_name, table_and_file, table_files, words_of
 
 SAMPLE_ROWS = 5_000
 SAMPLE_LENGTH = 2_000
@@ -40,13 +40,13 @@ def named_sources(data: Data) -> dict[str, Source]:
     if isinstance(data, Mapping):
         return find_tables(data, list(data))
     found: dict[str, Source] = {}
-    for word in data if isinstance(data, Sequence) and not isinstance(data, str) else [data]:
+    for word in words_of(data):
         path = path_of(word)
         if path and path.is_dir():
             word = path = _main_file(path)
         name = split_name(path)[0] if path else MAIN_TABLES[0]
-        if isinstance(word, str) and "=" in word and not Path(word).exists():
-            name = word.partition("=")[0]
+        if named := table_and_file(word):
+            name = named[0]
         while name in found:
             name += "2"
         found |= find_tables(word, [name])
@@ -57,16 +57,13 @@ def _main_file(folder: Path) -> Path:
     files = [file for file in table_files(folder) if not re.search("truth|answers|votes", file.name.lower())]
     files = [file for file in files if split_name(file)[0] in MAIN_TABLES] or files
     if len(files) != 1:
-        held = ", ".join(file.name for file in files[:20]) or "no table files"
-        raise InputError(f"{folder} holds {held}. Name the file to resolve, or the files to link.")
+        raise InputError(f"{folder} holds {listing(files)}. Name the file to resolve, or the files to link.")
     return files[0]
 
 
 def sample_of(source: Source, id_column: str | None) -> Sample:
-    """The same rows in any row order. No rule can name a header that is there twice, so it is left out."""
-    origin, header = origin_of(source), header_of(source)
-    copies = Counter(header)
-    header = [name for name in header if copies[name] == 1 and "\0" not in name]
+    """The same rows in any row order."""
+    origin, header = origin_of(source), _nameable(header_of(source))
     roles = {f"c{number}": name for number, name in enumerate(header)}
     if not roles:
         raise InputError(f"{origin} has no header. Its first row must name the columns.")
@@ -85,6 +82,16 @@ def sample_of(source: Source, id_column: str | None) -> Sample:
         sampled = db.execute(f"SELECT {cut} FROM given ORDER BY md5({key}) LIMIT {SAMPLE_ROWS}").fetchall()
     columns = zip(*sampled, strict=True)
     return Sample(origin, roles[key], rows, dict(zip(map(roles.__getitem__, others), columns, strict=True)))
+
+
+def _nameable(header: Sequence[str]) -> list[str]:
+    """No rule can name a header that is there twice, nor two that differ only in letter case."""
+    copies = Counter(header)
+    spellings: dict[str, str] = {}
+    for name in header:
+        if copies[name] == 1 and "\0" not in name:
+            spellings.setdefault(name.casefold(), name)
+    return list(spellings.values())
 
 
 def _is_unique(db: Connection, role: str, test: str = "true") -> bool:
