@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +37,5 @@ def demo(
         print(f"\nBoth casts have {', '.join(case.co_stars[:4]) or 'people who work together elsewhere'}.")
     if out:
         print(f"\nThe sample and the clusters are in {out}. Try next:")
-        print(
-            f"  samewise compare imdb-local imdb-collective --data {out} --truth {out / 'truth.csv'} "
-            f"--out {out}-compared"
-        )
+        paths = ["--data", str(out), "--truth", str(out / "truth.csv"), "--out", f"{out}-compared"]
+        print(f"  samewise compare imdb-local imdb-collective {shlex.join(paths)}")

@@ -41,9 +41,10 @@ def infer(
 
     options = {"runtime.db.intids": "true"} if int_ids else {}
     for setting in settings or []:
-        name, equals, options[name] = setting.partition("=")
+        name, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"-D takes NAME=VALUE, such as pam.throw=false, but got {setting!r}.")
+        options[name] = value
     print(
         infer(
             model,

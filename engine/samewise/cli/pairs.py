@@ -1,5 +1,3 @@
-"""samewise pairs"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,7 @@ app = typer.Typer()
 
 
 @app.command("pairs")
-def command(
+def pairs(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="UTF-8 text, one string a line.")],
     distance: Annotated[int, typer.Option(min=0, metavar="D", help="The most edits between a pair.")],
     out: Annotated[

@@ -38,7 +38,7 @@ def resolve(
             out,
             columns=headers(column),
             solver=solver,
-            tolerance=tolerance or TOLERANCE,
+            tolerance=TOLERANCE if tolerance is None else tolerance,
             answers=answers,
             previous=previous,
         )
