@@ -10,11 +10,11 @@ from samewise.arrays import Bools, Ints
 from samewise.errors import InputError, LimitError
 from samewise.evidence.close_search import search
 from samewise.evidence.close_strings import Shelves, Strings, as_arrow, present, shelve, subset
-from samewise.evidence.columns import in_order
+from samewise.evidence.columns import in_order, pair_numbers
+from samewise.evidence.settings import MOST_PAIRS
 
 Pairs = tuple[Ints, Ints, Ints]
 
-MOST_PAIRS = 200_000_000
 MOST_EDITS = 1_000_000
 MOST_RANKED = 2000
 """Past this many partners a string, sorting them afterwards beats ranking them as they are found."""
@@ -66,13 +66,8 @@ class _Collector:
     """The pairs found so far, each packed into one integer that sorts by left index, then right."""
 
     def __init__(self, lefts: int, rights: int, distance: int, limit: int, *, within: bool) -> None:
-        self.lefts, self.rights, self.distance, self.limit, self.within = (
-            lefts,
-            rights,
-            distance,
-            limit,
-            within,
-        )
+        self.lefts, self.rights, self.within = lefts, rights, within
+        self.distance, self.limit = distance, limit
         self.distance_bits, self.right_bits = distance.bit_length(), rights.bit_length()
         if distance > MOST_EDITS or lefts.bit_length() + self.right_bits + self.distance_bits > 63:
             raise LimitError(f"A distance of {distance:,} is too great for {max(lefts, rights):,} strings.")
@@ -142,7 +137,7 @@ def _add_nearest(lists: list[pa.Array], nearest: int, pairs: _Collector) -> None
     left, right, distances = _choose(shelves, choosers, nearest, pairs)
     if pairs.within:
         left, right = np.minimum(left, right), np.maximum(left, right)
-        _, once = np.unique(left.astype(np.int64) << 32 | right, return_index=True)
+        _, once = np.unique(pair_numbers(left, right), return_index=True)
         left, right, distances = left[once], right[once], distances[once]
 
     lefts, rights = copies[0], copies[-1]
@@ -165,12 +160,10 @@ def _choose(shelves: list[Shelves], waiting: Bools, nearest: int, pairs: _Collec
         found = _Collector(lefts, pairs.rights, reach, 2 * max(pairs.limit, MOST_PAIRS), within=False)
         search(subset(shelves[0], waiting), shelves[-1], reach, found.add, keep)
         left, right, distances = found.sorted()
-        order = np.argsort(left.astype(np.int64) << 32 | distances, kind="stable")
+        order = np.argsort(pair_numbers(left, distances), kind="stable")
         left, right, distances = left[order], right[order], distances[order]
-        counts, equals = (
-            np.bincount(left, minlength=lefts),
-            np.bincount(left[distances == 0], minlength=lefts),
-        )
+        counts = np.bincount(left, minlength=lefts)
+        equals = np.bincount(left[distances == 0], minlength=lefts)
         waiting = waiting & (counts - equals < nearest) & (reach < pairs.distance)
         wanted = ~waiting[left] & (_places(counts) - equals[left] < nearest)
         chosen.append(np.stack([left[wanted], right[wanted], distances[wanted]]))

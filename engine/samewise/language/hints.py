@@ -62,12 +62,11 @@ def _continues(rest: Sequence[Token]) -> bool:
 def _misspelling(source: Source, read: Sequence[Token], rest: Sequence[Token]) -> tuple[Token, str] | None:
     """A token near the failure that is a known slip for something else."""
     if len(read) == 1 and rest and read[0].type == "NAME" and rest[0].type in ("NAME", "STRING"):
-        if source.plain and read[0] in _OPENERS:
-            return read[
-                0
-            ], f"{read[0]} is not PSL. It belongs in a .rules model, which samewise resolve runs."
-        if read[0] not in _OPENERS and (suggestion := did_you_mean(read[0], _OPENERS)):
-            return read[0], f"{read[0]} does not start a statement.{suggestion}"
+        word = read[0]
+        if source.plain and word in _OPENERS:
+            return word, f"{word} is not PSL. It belongs in a .rules model, which samewise resolve runs."
+        if word not in _OPENERS and (suggestion := did_you_mean(word, _OPENERS)):
+            return word, f"{word} does not start a statement.{suggestion}"
     near = [*read[-1:], *rest[:1]]
     for first, second in itertools.pairwise([*read[-1:], *rest]):
         if advice := _MISSPELT.get(first + second):

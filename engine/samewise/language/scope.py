@@ -280,9 +280,8 @@ def _by_column(call: Node, predicate: Predicate) -> Sequence[Node | None]:
     arguments, named = call.children[1:], call.parts("named")
     if not named:
         if len(arguments) != len(predicate.types):
-            advice = f" Or name its columns, as in {predicate.name}(column: X)." * isinstance(
-                predicate, Table
-            )
+            is_table = isinstance(predicate, Table)
+            advice = f" Or name its columns, as in {predicate.name}(column: X)." if is_table else ""
             count = _arguments(len(predicate.types))
             raise call.error(f"{predicate.name} takes {count}, not {len(arguments)}.{advice}")
         return arguments

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from samewise.display import printable
 from samewise.errors import InputError
 from samewise.language.syntax import Place
 
@@ -41,7 +42,7 @@ class Problem:
         before = self.place.column - 1
         skipped = max(0, before - _QUOTED_WIDTH + 20)
         line = self.place.source_line[skipped : skipped + _QUOTED_WIDTH]
-        shown = "".join(character if character.isprintable() else " " for character in line).rstrip()
+        shown = printable(line).rstrip()
         return (
             f"{self.place}:{self.place.column}: {self.message}\n    {shown}\n    {' ' * (before - skipped)}^"
         )
