@@ -67,7 +67,9 @@ def top_of(table: Any, title: str) -> Iterator[Part]:
 
 def first_lines(lines: Iterable[str], most: int = 3 * NOTEBOOK_ROWS) -> Verbatim:
     shown = list(islice(lines, most + 1))
-    return Verbatim("\n".join([*map(printable, shown[:most]), *["..."] * (len(shown) > most)]))
+    if len(shown) > most:
+        shown[most] = "..."
+    return Verbatim("\n".join(map(printable, shown)))
 
 
 def printable(text: str) -> str:
@@ -78,7 +80,9 @@ def printable(text: str) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
-    return f"{value:,}" if isinstance(value, int) else "" if value is None else printable(str(value))
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else printable(str(value))
 
 
 def _html(part: Part) -> str:

@@ -26,7 +26,7 @@ def solved(grounding: Grounding, solver: str = "admm", tolerance: float = TOLERA
     if solver == "psl":
         from samewise.psl.bridge import solve_with_psl
 
-        solution = solve_with_psl(grounding.facts.program, grounding, tolerance)
+        solution = solve_with_psl(grounding, tolerance)
     else:
         solution = solve(grounding, solver, tolerance)
     if solution.status == "infeasible":

@@ -35,7 +35,8 @@ def load_tables(
     tables = [table for table in declared_tables(program) if table.name in sources]
     roles = [f"{prefix}{column}" for t in tables for column in t.columns for prefix in ("", f"{t.name}.")]
     given = {role.casefold(): header for role, header in columns.items()}
-    for role in given.keys() - {role.casefold() for role in roles}:
+    if unknown := given.keys() - {role.casefold() for role in roles}:
+        role = min(unknown)
         known = ", ".join(dict.fromkeys(column for table in tables for column in table.columns))
         raise InputError(f"--column {role}: the model reads only {known}.{did_you_mean(role, roles)}")
     ids = {record for p in program.predicates.values() if isinstance(p, Entity) for record in p.records}
@@ -72,17 +73,17 @@ def _by_alias(table: Table, source: Source, given: Mapping[str, str]) -> dict[st
         if column not in found and (fits := [h for h in free if fnmatchcase(_letters(h), pattern)]):
             found[column] = fits[0]
             free.remove(fits[0])
-            notes += [f"{fits[0]} is read as {column}"] * ("*" in alias)
-    if (
-        len(table.columns) > 1
-        and found.keys() == {table.columns[0]} == {*table.columns} - table.optional_columns
-    ):
+            if "*" in alias:
+                notes.append(f"{fits[0]} is read as {column}")
+    required = set(table.columns) - table.optional_columns
+    if len(table.columns) > 1 and found.keys() == required == {table.columns[0]}:
         raise InputError(
             f"{origin} has none of the columns {', '.join(table.columns[1:])}. Its columns are: "
             f"{', '.join(header[:60])}. Name those to use with --column ROLE=HEADER."
         )
-    notes += [f"{', '.join(free[:20])} {'are' if len(free) > 1 else 'is'} not read"] * bool(free)
-    if notes and found.keys() >= {*table.columns} - table.optional_columns:
+    if free:
+        notes.append(f"{', '.join(free[:20])} {'are' if len(free) > 1 else 'is'} not read")
+    if notes and found.keys() >= required:
         log.warning(f"In {origin}, {'; '.join(notes)}. --column ROLE=HEADER changes that.")
     return found
 

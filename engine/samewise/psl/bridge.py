@@ -15,7 +15,6 @@ from samewise.arrays import Floats
 from samewise.errors import InputError, SolverError
 from samewise.grounding import Grounding
 from samewise.jit import thread_count
-from samewise.language.syntax import Program
 from samewise.progress import log
 from samewise.psl.lowering import Lowering
 from samewise.psl.options import OUTPUT_FOLDER
@@ -42,7 +41,7 @@ def require_psl() -> list[str]:
     return [java, "-XX:MaxRAMPercentage=70", "-Dfile.encoding=UTF-8", "-jar", str(jar)]
 
 
-def solve_with_psl(program: Program, grounding: Grounding, tolerance: float) -> Solution:
+def solve_with_psl(grounding: Grounding, tolerance: float) -> Solution:
     """PSL's values, with their objective and violation on the whole program.
 
     PSL gives no bound, misses infeasibility, and can converge to a wrong point. So our own solver supplies
