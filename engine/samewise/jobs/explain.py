@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 
 from samewise.database import connect
 from samewise.errors import InputError
@@ -17,6 +16,7 @@ from samewise.grounding.usage import walk
 from samewise.language.syntax import Call
 from samewise.runs.folder import read_run
 from samewise.runs.replay import Replay
+from samewise.tables.sources import expanded
 
 
 def explain(folder: str | PathLike[str], a: object, b: object, *, entity: str | None = None) -> Explanation:
@@ -39,7 +39,7 @@ def explaining(
     name = next((name for name in names if entity is None or name.lower() == entity.lower()), None)
     if name is None:
         raise InputError(f"The run in {folder} resolved {', '.join(names)}, and no {entity}.")
-    replay = Replay.read(Path(folder).expanduser())
+    replay = Replay.read(expanded(folder))
     calls = {part.function for part in walk(replay.program) if isinstance(part, Call)}
     for function in sorted(calls - {*SIGNATURES, *TOTAL, *PARTIAL}):
         raise InputError(

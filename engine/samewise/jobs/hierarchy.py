@@ -27,7 +27,7 @@ from samewise.pipeline import Model, program_of
 from samewise.progress import log, stage
 from samewise.scoring.trees import Labelling, Tree, read_labelling, score_trees
 from samewise.tables import Data, Source, output_folder, write_csv
-from samewise.tables.sources import path_of
+from samewise.tables.sources import expanded, path_of
 
 FORMAT = 1
 LARGE = 2_000
@@ -125,7 +125,7 @@ def build_hierarchy(
             "every two records usually gives a good tree."
         )
     if answers is None and out is not None:
-        answers = Path(out).expanduser() / "answers.csv"
+        answers = expanded(out) / "answers.csv"
     inputs = [*rulebook.sources.values(), truth]
     with (
         nullcontext() if out is None else output_folder(Path(out), inputs, replaces=_sheets(oracle)) as folder

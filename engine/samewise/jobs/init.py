@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 
 from samewise.display import Displayed, Grid, Part, Verbatim
 from samewise.errors import InputError
@@ -17,6 +16,7 @@ from samewise.starter.columns import Column, built_in_for, profile
 from samewise.starter.rules import TAKEN, identifier, model_text
 from samewise.starter.samples import Sample, named_sources, sample_of
 from samewise.tables import Data, Source, output_file
+from samewise.tables.sources import expanded
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +45,7 @@ def init(data: Data, out: str | PathLike[str] | None = None, *, id: str | None =
 
     `out` must be a new file. `id` is the header of the id column, if that cannot be told by looking.
     """
-    path = Path("starter.rules" if out is None else out).expanduser()
+    path = expanded("starter.rules" if out is None else out)
     if path.suffix != ".rules":
         raise InputError(f"{out}: the name of a rule file ends in .rules.")
     if out is not None and path.exists():

@@ -14,6 +14,7 @@ from samewise.evidence.columns import literal, strings_of, to_arrow
 from samewise.evidence.settings import MOST_PAIRS
 from samewise.progress import log
 from samewise.tables.outputs import output_file
+from samewise.tables.sources import expanded
 
 File = str | os.PathLike[str]
 
@@ -52,7 +53,7 @@ def pairs(
 
 
 def _distinct_lines(file: File) -> pa.Array:
-    content = Path(file).expanduser().read_bytes()
+    content = expanded(file).read_bytes()
     try:
         content = gzip.decompress(content) if _zipped(file) else content
         text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")

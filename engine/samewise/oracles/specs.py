@@ -9,6 +9,7 @@ from pathlib import Path
 from samewise.errors import InputError
 from samewise.oracles.questions import CHOICES, UNSURE, Oracle, Question, Records, reply_of
 from samewise.tables import Source
+from samewise.tables.sources import expanded
 
 Spec = str | Callable[..., object] | Oracle
 FORMS = "prompt, sheet:FILE.csv, truth:FILE, truth:FILE:ERROR_RATE, learned or module:function"
@@ -78,7 +79,7 @@ def _named(spec: str, records: Records) -> Oracle | Callable[..., object]:
     if kind == "sheet":
         from samewise.oracles.sheet import QuestionSheet
 
-        return QuestionSheet(Path(rest).expanduser(), records)
+        return QuestionSheet(expanded(rest), records)
     if kind == "truth":
         rated = re.fullmatch(r"(.+):(\d*\.?\d+)", rest)
         return simulate(rated[1], records, float(rated[2])) if rated else simulate(rest, records)

@@ -2,10 +2,10 @@
 
 import json
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from samewise.errors import InputError
+from samewise.tables.sources import expanded
 
 FORMAT = 1
 """The version of a run folder's layout."""
@@ -13,7 +13,7 @@ FORMAT = 1
 
 def read_run(folder: str | PathLike[str]) -> dict[str, Any]:
     """What run.json holds, if `samewise resolve` wrote it in the format that this version reads."""
-    path = Path(folder).expanduser() / "run.json"
+    path = expanded(folder) / "run.json"
     if not path.is_file():
         raise InputError(f"{folder} is not the folder of a run, since it holds no run.json.")
     try:

@@ -16,6 +16,7 @@ from samewise.evidence.columns import to_arrow, to_numpy
 from samewise.progress import log
 from samewise.runs.folder import read_run, suffix
 from samewise.tables import header_of, load_table
+from samewise.tables.sources import expanded
 
 NOBODY = 0
 """No entity has this id."""
@@ -39,7 +40,7 @@ def read_earlier(folder: str | PathLike[str], entities: list[str]) -> dict[str, 
     for entity in entities:
         name = first if entity == entities[0] and entity not in counts else entity
         if name in counts:
-            path = Path(folder).expanduser() / f"clusters{suffix(name, first)}.csv"
+            path = expanded(folder) / f"clusters{suffix(name, first)}.csv"
             clusters = _read_clusters(path)
             largest = _column(clusters, "entity_id").max(initial=0)
             found[entity] = Earlier(path, clusters, max(counts[name]["next_id"], int(largest) + 1))
