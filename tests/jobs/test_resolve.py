@@ -207,3 +207,27 @@ def test_the_demo_shows_what_collective_rules_add(command, tmp_path):
     assert collective > local
     assert "Only the collective model" in shown.stdout
     assert Path(tmp_path, "demo", "references.csv").is_file()
+
+
+@pytest.mark.parametrize("stranger", ["p25", "z"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "merge links(A, B) -> Same(A, B)",
+        "links(A, B) -> Same(A, B) .",
+        "Same('p1', 'p3') .\nSame('p2', '{stranger}') .",
+    ],
+)
+def test_a_link_to_an_id_that_no_record_has_joins_nothing(resolve, caplog, rule, stranger):
+    links = pd.DataFrame({"a": ["p1", "p2"], "b": ["p3", stranger]})
+    rules = f"{BY_NAME}table links(a, b)\n{rule.format(stranger=stranger)}\n"
+    result = resolve(rules, {"people": people("abcd"), "links": links})
+    assert entities(result.clusters) == [["p0"], ["p1", "p3"], ["p2"]]
+    assert f"such as '{stranger}'" in caplog.text
+
+
+def test_a_block_may_be_keyed_by_a_whole_number(tmp_path):
+    rules = BY_NAME.replace("Name(A, N) & Name(B, N)", "Key(A, N, Y) & Key(B, N, Y)")
+    (tmp_path / "model.rules").write_text(rules + "define Key(R, N, 2000) := Name(R, N)\n", encoding="utf-8")
+    blocks = samewise.check(tmp_path / "model.rules", people("aab")).entities["Same"].blocks
+    assert [(block.key, block.size) for block in blocks] == [("a, 2000", 2), ("b, 2000", 1)]

@@ -17,6 +17,7 @@ from samewise.grounding.joins import Factor, Join, blocks, shared
 from samewise.grounding.queries import Query, unequal_variables, variables_of
 from samewise.grounding.store import Rows, columns, select_list
 from samewise.language.syntax import Aggregate, Atom, Condition, Derived, Entity, Literal, Type, Variable
+from samewise.progress import log
 
 if TYPE_CHECKING:
     from samewise.grounding.facts import Facts
@@ -120,13 +121,15 @@ class _Cap:
         sizes = store.create(blocks(left, right), len(names))
         oversized = f"least(a, b) > {WINDOW} AND a * b > {self.limit}::DOUBLE ** 2"
         (self.capped,) = store.row(f"SELECT count(*) FROM {sizes} WHERE {oversized}")
-        largest = store.db.execute(
+        result = store.db.execute(
             f"SELECT ceil(sqrt(a * b)), {oversized}, * FROM {sizes} "
             f"ORDER BY a * b DESC, COLUMNS(*) LIMIT {BLOCKS_NAMED}"
-        ).fetchall()
-        for size, capped, *key in largest:
+        )
+        is_text = [str(kind) == "INTEGER" for _, kind, *_ in result.description[2 : 2 + len(names)]]
+        for size, capped, *key in result.fetchall():
             words = (
-                self.facts.symbols.text(k) if isinstance(k, int) else f"{k:g}" for k in key[: len(names)]
+                self.facts.symbols.text(part) if text else f"{part:g}"
+                for part, text in zip(key, is_text, strict=False)
             )
             self.blocks.append(Block(self.place, ", ".join(words) or "all records", int(size), capped))
         if not self.capped:
@@ -154,10 +157,25 @@ class _Cap:
 def links(facts: Facts, purpose: str, body: Sequence[Condition], head: Atom) -> tuple[Ints, Ints]:
     """Pairs of records that connect just what the pairs that wholly satisfy `body` do, in sorted order.
 
-    Records that the rest of the body cannot tell apart take part through one of them.
+    A pair with an id that is no record's is left out, with a warning.
     """
     query = pair_query(facts, purpose, body, head.arguments, certain=True)
-    join = query.join([query.variable(argument) for argument in head.arguments])
+    ends, groups = [query.variable(argument) for argument in head.arguments], facts.groups[head.predicate]
+    found = _connecting(query.join(ends))
+    strangers = np.concatenate([side[~np.isin(side, groups.records)] for side in found])
+    if not len(strangers):
+        return found
+    log.warning(
+        f"{purpose} names ids that no record of {head.predicate} has, such as "
+        f"{facts.symbols.text(strangers.min())!r}. Their pairs are left out."
+    )
+    for end in ends:
+        query.include(groups.members, end, f"{end}@{head.predicate}")
+    return _connecting(query.join(ends))
+
+
+def _connecting(join: Join) -> tuple[Ints, Ints]:
+    """Records that the rest of the join cannot tell apart take part through one of them."""
     join.on_pairing = twins = _Twins()
     pairs = join.run().arrays(ordered=False)
     left, right = [], []
