@@ -91,3 +91,19 @@ def test_the_manuals_model_learns(model):
     assert (
         samewise.score(samewise.resolve(learned.model, people).clusters, truth).summary["pairwise_f1"] > 0.85
     )
+
+
+def test_two_priors_add_up_to_what_one_would_be(model, data):
+    alone = samewise.learn(model(), data[0]).after
+    beside = samewise.learn(model(more="[bias] 2.0: Pair(X, Y) -> !Same(X, Y)\n"), data[0]).after
+    assert "bias" not in beside
+    assert beside["prior"] + 2.0 == pytest.approx(alone["prior"], abs=0.1)
+
+
+def test_unnamed_rules_are_not_one_comparison_if_the_files_name_has_a_space(model, data, tmp_path):
+    text = model(more="1.0: !Same(X, Y)\n").read_text().replace("[prior]", "")
+    learned = []
+    for name in "plain.rules", "my model.rules":
+        (tmp_path / name).write_text(text)
+        learned.append(list(samewise.learn(tmp_path / name, data[0]).after.values()))
+    assert learned[0] == learned[1] != []

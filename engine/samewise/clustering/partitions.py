@@ -12,6 +12,12 @@ Pairs = Ints
 NO_PAIRS: Pairs = np.empty((2, 0), np.int64)
 
 
+def pair_keys(pairs: Pairs) -> Ints:
+    """One number for each pair, whichever way round it is, that sorts as the pairs do."""
+    keys: Ints = np.minimum(pairs[0], pairs[1], dtype=np.int64) << 32 | np.maximum(pairs[0], pairs[1])
+    return keys
+
+
 def connect(count: int, pairs: Pairs, apart: Pairs = NO_PAIRS) -> Ints:
     """Join the pairs in their order, passing over each that would bring a pair of `apart` together."""
     owners, enemies = apart.ravel(), apart[::-1].ravel()
@@ -38,7 +44,7 @@ class Affinities:
 
     def gains(self, pairs: Pairs) -> Floats:
         """What putting each pair in one cluster gains: its records' pairs times their value above a half."""
-        wanted, known = pairs.min(axis=0) << 32 | pairs.max(axis=0), self.pairs[0] << 32 | self.pairs[1]
+        wanted, known = pair_keys(pairs), pair_keys(self.pairs)
         found = np.where(np.isin(wanted, known), np.searchsorted(known, wanted), -1)
         gains: Floats = (np.append(self.values, self.unpaired)[found] - 0.5) * self.sizes[pairs].prod(axis=0)
         return gains

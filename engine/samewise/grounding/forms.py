@@ -84,7 +84,12 @@ def form_of(facts: Facts, rule: AnyRule, separate: bool) -> Form:
 
 
 def purpose(rule: Rule) -> str:
-    return f"{rule.place}: the rule" + f" [{rule.name}]" * (f":{rule.place.line}" not in rule.name)
+    return f"{rule.place}: the rule [{rule.name}]" if is_named(rule) else f"{rule.place}: the rule"
+
+
+def is_named(rule: Rule) -> bool:
+    """Whether the rule has a `[name]`, and is not just called by its file and line."""
+    return f":{rule.place.line}" not in rule.name
 
 
 def number(expression: Expression) -> float:

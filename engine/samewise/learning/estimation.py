@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samewise.arrays import Floats, Ints
+from samewise.clustering.partitions import pair_keys
 from samewise.errors import SamewiseError
 from samewise.grounding import Grounding
-from samewise.grounding.forms import AnyRule, has_sums, is_unknown
+from samewise.grounding.forms import AnyRule, has_sums, is_named, is_unknown
 from samewise.grounding.usage import walk
 from samewise.language.syntax import Atom
 from samewise.learning.weights import Weights, is_affine, pulls, reweighted, rounded
@@ -165,9 +166,8 @@ def _check(mixture: Mixture, chances: Floats) -> None:
 
 
 def _mean_adjustments(comparison: Comparison, chances: Floats) -> Floats:
-    return (comparison.by_level(chances * comparison.adjustments) / (comparison.by_level(chances) + 1e-12))[
-        :-1
-    ]
+    totals, matches = comparison.by_level(chances * comparison.adjustments), comparison.by_level(chances)
+    return totals[:-1] / (matches[:-1] + 1e-12)
 
 
 def _mixture(grounding: Grounding) -> Mixture:
@@ -222,6 +222,12 @@ def _mixture(grounding: Grounding) -> Mixture:
         )
     _check_shape(comparisons)
     fixed = sum(adjustments.values(), np.zeros(len(chosen)))
+    # Only the priors' sum shows in the data, so the first is fitted and the others adjust it.
+    prior, *others = (comparison for comparison in comparisons if comparison.is_prior)
+    for other in others:
+        comparisons.remove(other)
+        prior.adjustments = prior.adjustments + other.written
+        fixed += other.written
     return Mixture(comparisons, fixed, count / len(chosen), stands_for)
 
 
@@ -229,9 +235,7 @@ def _check_shape(comparisons: list[Comparison]) -> None:
     priors = [comparison for comparison in comparisons if comparison.is_prior]
     if not priors:
         raise _degenerate("no rule applies equally to every pair. Add one such as [prior] 5: !Same(R1, R2)")
-    for comparison in priors[1:]:
-        comparisons.remove(comparison)
-    if len(comparisons) - 1 < FEWEST_COMPARISONS:
+    if len(comparisons) - len(priors) < FEWEST_COMPARISONS:
         names = ", ".join(comparison.name for comparison in comparisons if not comparison.is_prior) or "none"
         raise _degenerate(
             f"that takes {FEWEST_COMPARISONS} comparisons whose rules have one inferred atom and a plain "
@@ -240,7 +244,7 @@ def _check_shape(comparisons: list[Comparison]) -> None:
 
 
 def _family(rule: AnyRule) -> str:
-    return rule.name.split()[0]
+    return rule.name.split()[0] if is_named(rule) else rule.name
 
 
 def _inferred(grounding: Grounding, rule: AnyRule) -> list[str]:
@@ -261,5 +265,5 @@ def _random_pairs(grounding: Grounding, random: np.random.Generator) -> tuple[In
     ranks = random.choice(every, min(every, RANDOM_PAIRS), replace=False)
     later = ((1 + np.sqrt(1 + 8 * ranks)) // 2).astype(np.int64)
     pairs = groups[np.stack([ranks - later * (later - 1) // 2, later])]
-    pairs = pairs[:, ~np.isin(pairs[0] << 32 | pairs[1], left.astype(np.int64) << 32 | right)]
+    pairs = pairs[:, ~np.isin(pair_keys(pairs), pair_keys(np.stack([left, right])))]
     return pairs.astype(np.int32), (every - len(left)) / max(pairs.shape[1], 1)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from samewise.arrays import Bools, Floats, Ints
-from samewise.clustering.partitions import connect
+from samewise.clustering.partitions import connect, pair_keys
 from samewise.database import connect as connect_database
 from samewise.errors import InputError
 from samewise.grounding import Facts, Grounding
@@ -76,7 +76,7 @@ class PairLabels:
         same = self.judged.same[~self.held]
         chains = np.append(connect(count, pairs[:, same]), -1)
         asked = chains[grounding.unknowns.node_pairs()]
-        apart = np.isin(_keys(asked), _keys(chains[pairs[:, ~same]]))
+        apart = np.isin(pair_keys(asked), pair_keys(chains[pairs[:, ~same]]))
         together = (asked[0] == asked[1]) & (asked[0] >= 0)
         return np.where(apart == together, np.nan, together)
 
@@ -131,8 +131,3 @@ def _answered(facts: Facts, source: Source) -> JudgedPairs:
 
 def _own(facts: Facts, labels: Ints) -> Ints:
     return labels[facts.groups[facts.entities[0].name].span]
-
-
-def _keys(pairs: Ints) -> Ints:
-    keys: Ints = pairs.min(axis=0).astype(np.int64) << 32 | pairs.max(axis=0)
-    return keys
