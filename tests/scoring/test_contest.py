@@ -9,7 +9,7 @@ from samewise.scoring.baselines import sort_and_cut
 from samewise.scoring.collective import is_collective
 from samewise.scoring.contest import Contest, Entry
 from samewise.scoring.difficulty import Difficulty, Parameters
-from samewise.scoring.entries import named
+from samewise.scoring.entries import finished_clusters, named
 from samewise.scoring.quality import tally
 from samewise.scoring.references import References
 
@@ -105,3 +105,18 @@ def test_a_deep_chain_of_definitions_is_followed_once():
     assert is_collective(
         parse_model(f"{MODEL}define In0(R, M) := In(R, M)\n{chain}{rule}", "deep.rules", SIGNATURES)
     )
+
+
+@pytest.mark.parametrize(
+    ("run", "seconds"),
+    [
+        ('{"seconds": {"load": 1, "solve": 2}}', 3),
+        ('{"tool": "x"}', None),
+        ('{"seconds": 4}', None),
+        ("", None),
+    ],
+)
+def test_another_tools_run_file_costs_only_the_time(tmp_path, run, seconds):
+    (tmp_path / "clusters.csv").write_text("id,entity_id\n1,1\n")
+    (tmp_path / "run.json").write_text(run)
+    assert finished_clusters(tmp_path) == (tmp_path / "clusters.csv", seconds)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 from samewise.errors import InputError
 from samewise.scoring.baselines import BASELINES
@@ -46,7 +47,13 @@ def finished_clusters(source: Source) -> tuple[Source, float | None] | None:
     """The clusters and their run time, if known, unless the source is a model."""
     path = path_of(source)
     if path and (path / "clusters.csv").is_file():
-        run = path / "run.json"
-        seconds = sum(json.loads(run.read_text())["seconds"].values()) if run.is_file() else None
-        return path / "clusters.csv", seconds
+        return path / "clusters.csv", _seconds(path / "run.json")
     return (source, None) if path is None or split_name(path)[1] in FORMATS else None
+
+
+def _seconds(run: Path) -> float | None:
+    """Another tool's folder may hold no run.json, or one of its own."""
+    try:
+        return float(sum(json.loads(run.read_bytes())["seconds"].values()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
