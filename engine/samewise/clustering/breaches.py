@@ -12,6 +12,7 @@ from samewise.arrays import Ints
 from samewise.clustering.demands import Demands
 from samewise.clustering.repair import SLACK
 from samewise.errors import InputError
+from samewise.grounding.assembly import both_sides
 from samewise.grounding.facts import Facts
 from samewise.grounding.forms import AnyRule, Form, form_of, has_sums, is_equality, purpose, summed
 from samewise.grounding.queries import net, without_unequal
@@ -20,7 +21,6 @@ from samewise.grounding.sums import Sums
 from samewise.grounding.unknowns import Unknowns
 from samewise.grounding.usage import mentions
 from samewise.language.syntax import ArithmeticRule, Entity, LogicalRule, Unknown
-from samewise.solvers.terms import Terms
 
 
 class Breaches:
@@ -72,7 +72,7 @@ class Breaches:
             constant = form.constant + float(np.dot(coefficients, together))
             distance = " + ".join([repr(constant), *(f"{c!r} * {{{value}}}" for value, c in form.observed)])
             broken = replace(form, query=form.query.branch())
-            broken.query.test(f"{'abs' * is_equality(rule)}({distance}) > {SLACK}")
+            broken.query.test(f"abs({distance}) > {SLACK}" if is_equality(rule) else f"{distance} > {SLACK}")
             # Clusters are few and groups may be many, so look for the groups only in clusters at fault.
             guilty = self._substitutions(broken, together, clusters, by_group=False)
             if guilty.size:
@@ -130,9 +130,7 @@ class Breaches:
         left, right = unknowns.node_pairs()
         terms = Sums(unknowns, rule).terms()
         if rule.equality:
-            terms = Terms.concatenate(
-                [terms, replace(terms, coefficients=-terms.coefficients, offsets=-terms.offsets)]
-            )
+            terms = both_sides(terms)
         values = (labels[left] == labels[right])[terms.variables]
         broken = terms.row_sums(terms.coefficients * values) + terms.offsets > SLACK
         if self.early:

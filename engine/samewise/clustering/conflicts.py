@@ -23,7 +23,8 @@ class Claim:
         wishes = [
             f"{a} and {b} {'together' if joined else 'apart'}" for a, b, joined in self.pairs[:PAIRS_SHOWN]
         ]
-        wishes += ["..."] * (len(self.pairs) > PAIRS_SHOWN)
+        if len(self.pairs) > PAIRS_SHOWN:
+            wishes.append("...")
         return f"needs {', or '.join(wishes)}" if wishes else "is broken by the data"
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ from samewise.arrays import Bools, Floats, Ints
 from samewise.clustering.demands import Demands
 from samewise.clustering.partitions import Pairs, connect
 from samewise.errors import SolverError
+from samewise.grounding.assembly import least_distances
 from samewise.solvers.terms import Terms
 
 MOST_REPAIRS = 1000
@@ -46,7 +47,7 @@ def _decide(demands: Demands, gains: Gains) -> tuple[Pairs, Pairs] | None:
     terms = demands.terms
     pairs = np.stack([demands.left, demands.right])[:, terms.variables]
     lengths = np.diff(terms.starts)
-    lowest = terms.offsets + terms.row_sums(np.minimum(terms.coefficients, 0))
+    lowest = least_distances(terms)
     forced = np.repeat(lowest, lengths) + np.abs(terms.coefficients) > SLACK
     together, apart = forced & (terms.coefficients < 0), forced & (terms.coefficients > 0)
     nodes, local = np.unique(pairs, return_inverse=True)

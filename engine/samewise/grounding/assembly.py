@@ -33,9 +33,7 @@ def assemble(
         starts = np.concatenate([[0], np.cumsum(free)])[starts]
         terms = Terms(starts, atoms[free], coefficients[free], offsets + fixed, weights, terms.kinds)
     if rule.weight and is_equality(rule):
-        terms = Terms.concatenate(
-            [terms, replace(terms, coefficients=-terms.coefficients, offsets=-terms.offsets)]
-        )
+        terms = both_sides(terms)
     keep = np.diff(terms.starts) > 0
     if not rule.weight and not unknowns.facts.listings:
         # PSL lets observations break a hard rule. A model of ours does not.
@@ -44,11 +42,22 @@ def assemble(
         keep &= terms.offsets + terms.row_sums(np.maximum(terms.coefficients, 0)) > ROUNDING
     keep &= terms.weights != 0
     terms = terms if keep.all() else terms.take(np.flatnonzero(keep))
-    if rule.weight and (rewards := rule.weight.scale * terms.weights < 0).any():
-        lowest = terms.offsets + terms.row_sums(np.minimum(terms.coefficients, 0))
-        if rule.squared or (lowest[rewards] < -ROUNDING).any():
+    if rule.weight:
+        rewards = rule.weight.scale * terms.weights < 0
+        if rewards.any() and (rule.squared or (least_distances(terms)[rewards] < -ROUNDING).any()):
             raise not_convex(rule)
     return terms
+
+
+def both_sides(terms: Terms) -> Terms:
+    """An equality as two inequalities: the terms, and then their opposites."""
+    opposites = replace(terms, coefficients=-terms.coefficients, offsets=-terms.offsets)
+    return Terms.concatenate([terms, opposites])
+
+
+def least_distances(terms: Terms) -> Floats:
+    """The least that each term's a·z + b can be."""
+    return terms.offsets + terms.row_sums(np.minimum(terms.coefficients, 0))
 
 
 def not_convex(rule: Rule) -> InputError:

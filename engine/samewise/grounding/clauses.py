@@ -81,9 +81,8 @@ class Clause:
                 unequal = [pair for pair in unequal if pair != variables_of(atom.arguments)]
             for branch, numbers in list(branches):
                 if is_head and closes_chain(self.facts, atom, [a for a, c in form.unknown if c > 0]):
-                    branches.append(
-                        (other := branch.branch(), [*numbers, require_forbidden(self.unknowns, other, atom)])
-                    )
+                    other = branch.branch()
+                    branches.append((other, [*numbers, require_forbidden(self.unknowns, other, atom)]))
                 if is_head and atom.predicate in self.facts.listings:
                     listed = branch.factor(
                         self.unknowns.atoms(atom.predicate), atom.arguments, branch.fresh()

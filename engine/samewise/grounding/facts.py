@@ -90,12 +90,13 @@ class Facts:
         """Take each declared table from the DuckDB table of text that `sources` names. The rest are empty."""
         tables = [p for p in self.program.predicates.values() if isinstance(p, Table)]
         linked = {record for entity in self.entities if is_linked(entity) for record in entity.records}
+
+        def text_of(table: str, column: str) -> str:
+            cell = f"t.{quote_name(column)}"
+            return f"{quote_text(table + TABLE_MARK)} || {cell}" if (table, column) in linked else cell
+
         given = {
-            table.name: [
-                f"{quote_text(table.name + TABLE_MARK)} || " * ((table.name, c) in linked)
-                + f"t.{quote_name(c)}"
-                for c in table.columns
-            ]
+            table.name: [text_of(table.name, column) for column in table.columns]
             for table in tables
             if table.name in sources
         }

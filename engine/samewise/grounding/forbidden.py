@@ -63,8 +63,8 @@ def _components(facts: Facts, entity: str) -> Rows:
     """Each group that has candidates, and the first group that a chain of them reaches."""
     ends = np.stack(facts.candidates(entity).pairs.arrays(ordered=False), axis=1).ravel()
     groups, variables = np.unique(ends, return_inverse=True)
-    starts, every = np.arange(0, len(ends) + 1, 2, np.uint32), np.ones(len(ends) // 2, np.bool_)
-    join(starts, variables.astype(np.uint32), every, roots := np.arange(len(groups)))
+    starts, roots = np.arange(0, len(ends) + 1, 2, dtype=np.uint32), np.arange(len(groups))
+    join(starts, variables.astype(np.uint32), np.ones(len(ends) // 2, np.bool_), roots)
     return facts.store.load([groups, groups[roots]], key=[0])
 
 

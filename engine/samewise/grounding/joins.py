@@ -253,7 +253,10 @@ class Join:
         rows = self.store.create(sql, len(outputs), counted, None if grouped else map(outputs.index, key))
         self._refuse(rows.size, max(MOST_STORED, *(head.rows.size for head in heads)))
         for part in parts:
-            self.factors.remove(part) if isinstance(part, Factor) else self.steps.remove(part)
+            if isinstance(part, Factor):
+                self.factors.remove(part)
+            else:
+                self.steps.remove(part)
         self.factors.append(Factor(rows, outputs))
 
     def _refuse(self, size: float, limit: int) -> None:
@@ -298,7 +301,8 @@ class _Select:
                 else:
                     self.sources.append(f"{rows} {alias}")
                     self.tests += equal
-                self.counts += [f"{alias}.n"] * rows.counted
+                if rows.counted:
+                    self.counts.append(f"{alias}.n")
             case Lookup(Factor(rows, variables), default):
                 *keys, value = columns(range(rows.width), f"{alias}.")
                 equal = self._bind(dict(zip(keys, variables, strict=False)))
@@ -321,4 +325,4 @@ class _Select:
         if grouped and counted:
             totals = select_list(columns(range(len(outputs))), "sum(n)")
             return f"SELECT {totals} FROM (SELECT {plain}) GROUP BY ALL HAVING count(*) > 0"
-        return f"SELECT {'DISTINCT ' * grouped}{plain}"
+        return f"SELECT DISTINCT {plain}" if grouped else f"SELECT {plain}"

@@ -141,16 +141,18 @@ class Query:
         names = [self.variable(arguments[i]) for i in kept]
         tests = [f"c{i} = {self.sql(a)}" for i, a in enumerate(arguments) if isinstance(a, Constant)]
         tests += [f"c{i} IS NOT NULL" for i in kept if rows in self.facts.with_blanks]
-        if tests or len(kept) + bool(value) < rows.width:
+        values = [f"c{len(arguments)}"] if value else []
+        width = len(kept) + len(values)
+        if tests or width < rows.width:
             source = f"FROM {rows} WHERE {' AND '.join(tests) or 'true'}"
             key: Iterable[int] = range(len(kept))
             if rows.key <= set(kept):
-                sql = f"SELECT {select_list(columns([*kept, *[len(arguments)] * bool(value)]))} {source}"
+                sql = f"SELECT {select_list(columns(kept) + values)} {source}"
                 key = map(kept.index, rows.key)
             else:
-                chosen = select_list(columns(kept) + [f"max(c{len(arguments)})"] * bool(value))
+                chosen = select_list(columns(kept) + [f"max({column})" for column in values])
                 sql = f"SELECT {chosen} {source} GROUP BY ALL HAVING count(*) > 0"
-            rows = rows.store.create(sql, len(kept) + bool(value), key=key)
+            rows = rows.store.create(sql, width, key=key)
         return Factor(rows, (*names, value) if value else tuple(names))
 
     def variable(self, expression: Expression | Argument) -> str:

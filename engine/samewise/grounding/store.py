@@ -63,7 +63,8 @@ class Rows:
 
     def arrays(self, ordered: bool = True) -> list[np.ndarray]:
         """The columns, followed by the counts if there are any."""
-        return self.store.arrays(f"FROM {self}" + " ORDER BY ALL" * ordered)[: self.width + self.counted]
+        sql = f"FROM {self} ORDER BY ALL" if ordered else f"FROM {self}"
+        return self.store.arrays(sql)[: self.width + self.counted]
 
 
 class Store:

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from samewise.scoring.blocking import BlockingRecall
 
 LOST_SHOWN = 10
-
-
 BLOCKS_SHOWN = 8
 
 
@@ -71,7 +69,8 @@ class Checkup(Displayed):
                 f"{size.candidates:,} candidates."
             )
             if size.blocks:
-                rows = [(b.key, b.size, b.place, "capped" * b.capped) for b in size.blocks[:BLOCKS_SHOWN]]
+                shown = size.blocks[:BLOCKS_SHOWN]
+                rows = [(b.key, b.size, b.place, "capped" if b.capped else "") for b in shown]
                 yield Grid(["largest blocks", "groups", "paired at", ""], rows)
         rules = [(r.rule, r.groundings, "lazily (estimate)" if r.lazy else "outright") for r in self.rules]
         yield Grid(["rule", "groundings", "grounded"], rules)

@@ -17,6 +17,11 @@ from samewise.pipeline import Model, passes, prepared, program_of
 from samewise.tables import Data, Source
 
 
+def require_entity(model: Model, program: Program) -> None:
+    if not any(isinstance(predicate, Entity) for predicate in program.predicates.values()):
+        raise InputError(f"{model} resolves nothing. Add a line such as: entity Same over Candidate")
+
+
 @dataclass(frozen=True)
 class Job:
     program: Program
@@ -30,8 +35,7 @@ class Job:
         require_solver(solver)
         program = program_of(model)
         job = Job(program, sources_of(program, data), columns, solver, tolerance)
-        if not job.entities:
-            raise InputError(f"{model} resolves nothing. Add a line such as: entity Same over Candidate")
+        require_entity(model, program)
         return job
 
     @property

@@ -15,9 +15,10 @@ from samewise.errors import InputError
 from samewise.evidence.catalog import SIGNATURES
 from samewise.grounding import Facts, Grounding
 from samewise.inputs import sources_of
+from samewise.jobs.job import require_entity
 from samewise.language import model_path, parse_model
 from samewise.language.source import Source as RuleText
-from samewise.language.syntax import Entity, Program
+from samewise.language.syntax import Program
 from samewise.learning.estimation import estimated_weights
 from samewise.learning.weights import Weights, reweighted, weights_of
 from samewise.learning.writing import flattened, with_weights
@@ -86,8 +87,7 @@ def learn(
     path = model_path(model)
     program = program_of(path)
     sources = sources_of(program, data)
-    if not any(isinstance(predicate, Entity) for predicate in program.predicates.values()):
-        raise InputError(f"{model} resolves nothing. Add a line such as: entity Same over Candidate")
+    require_entity(model, program)
     before = weights_of(program)
     if not before:
         raise InputError(f"{model} has no weighted rule, so there is nothing to learn.")

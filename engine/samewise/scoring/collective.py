@@ -1,20 +1,10 @@
 """Whether a model is collective: whether it weighs which references share an event."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, is_dataclass
 from itertools import combinations
 
-from samewise.language.syntax import (
-    Atom,
-    Condition,
-    Derived,
-    Literal,
-    LogicalRule,
-    PredicateName,
-    Program,
-    Table,
-    Variable,
-)
+from samewise.grounding.usage import mentions
+from samewise.language.syntax import Condition, Derived, Literal, LogicalRule, Program, Table, Variable
 
 
 def is_collective(program: Program) -> bool:
@@ -69,14 +59,7 @@ def _needed(program: Program, start: object) -> set[str]:
     needed: set[str] = set()
     pending = [start]
     while pending:
-        node = pending.pop()
-        if isinstance(node, Atom | PredicateName):
-            name = node.predicate if isinstance(node, Atom) else node.name
-            if name not in needed:
-                needed.add(name)
-                pending.append(program.predicates[name])
-        elif is_dataclass(node):
-            pending += [getattr(node, field.name) for field in fields(node)]
-        elif isinstance(node, tuple):
-            pending += node
+        fresh = (mentions(pending.pop()) & program.predicates.keys()) - needed
+        needed |= fresh
+        pending += [program.predicates[name] for name in fresh]
     return needed

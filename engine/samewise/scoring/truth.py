@@ -134,7 +134,8 @@ def _load_pairs(db: Connection, source: Source, headers: dict[str, str]) -> tupl
     """All the first records and then all the second ones, and each distinct pair's value in `VERDICTS`."""
     origin = load_table(db, "pairs", source, list(headers), headers=headers).origin
     linked = "table_a" in headers
-    a, b = (f"{{'id': id_{side}, 'table': {f'table_{side}' if linked else chr(39) * 2}}}" for side in "ab")
+    table_a, table_b = ("table_a", "table_b") if linked else ("''", "''")
+    a, b = f"{{'id': id_a, 'table': {table_a}}}", f"{{'id': id_b, 'table': {table_b}}}"
     answer = "coalesce(lower(trim(answer)), 'unsure')" if "answer" in headers else "'same'"
     db.execute(
         f"""CREATE TABLE judged AS
