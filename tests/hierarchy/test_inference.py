@@ -5,7 +5,8 @@ import pytest
 
 from hierarchy.trees import as_tree, clades, every_tree, lineages_of, questions_about, random_lineages
 from samewise.hierarchy.honouring import groupings, honour
-from samewise.hierarchy.inference import Implications, consistent, minimal_conflict, obeyed, rows_of
+from samewise.hierarchy.inference import Implications, consistent, obeyed, rows_of
+from samewise.minimal import minimal_conflict
 from samewise.oracles.questions import possible_replies
 from samewise.oracles.simulated import true_reply
 

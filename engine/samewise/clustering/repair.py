@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from samewise.clustering.demands import Demands
 from samewise.clustering.partitions import Pairs, connect
 from samewise.errors import SolverError
 from samewise.grounding.assembly import least_distances
+from samewise.minimal import minimal_conflict
 from samewise.solvers.terms import Terms
 
 MOST_REPAIRS = 1000
 SLACK = 1e-6
+INFEASIBLE = 2
+"""The status that `milp` gives."""
 
 Gains = Callable[[Pairs], Floats]
 
@@ -34,12 +38,16 @@ def obey(
     for _ in range(MOST_REPAIRS):
         decided = _decide(known, gains)
         if decided is None:
-            raise Impossible(known.take(_conflict(known, np.empty(0, np.int64), np.arange(len(known)))))
+            raise Impossible(known.take(minimal_conflict(np.arange(len(known)), partial(_can_meet, known))))
         labels = cluster(*decided)
         if not len(found := broken(labels)):
             return labels
         known = Demands.concatenate([known, found])
     raise SolverError(f"The clusters still broke a hard rule after {MOST_REPAIRS} repairs.")
+
+
+def _can_meet(demands: Demands, rows: Ints) -> bool:
+    return _decide(demands.take(rows), lambda pairs: np.zeros(pairs.shape[1])) is not None
 
 
 def _decide(demands: Demands, gains: Gains) -> tuple[Pairs, Pairs] | None:
@@ -80,8 +88,10 @@ def _choose(terms: Terms, pairs: Pairs, apart: Bools, gains: Floats) -> Bools | 
         result = milp(
             costs, integrality=1, bounds=bounds, constraints=LinearConstraint(vstack(rows), ub=limits)
         )
-        if result.x is None:
+        if result.status == INFEASIBLE:
             return None
+        if not result.success:
+            raise SolverError(f"The clusters could not be made to obey the hard rules: {result.message}")
         joined: Bools = result.x > 0.5
         labels = connect(count, distinct[:, joined])
         torn = np.flatnonzero(~joined & (labels[distinct[0]] == labels[distinct[1]]))
@@ -97,14 +107,3 @@ def _choose(terms: Terms, pairs: Pairs, apart: Bools, gains: Floats) -> Bools | 
                 node = previous[node]
             rows.append(csr_array(([1.0] * len(path) + [-1.0], [*path, pair], [0, len(path) + 1]), (1, size)))
             limits.append(len(path) - 1)
-
-
-def _conflict(demands: Demands, given: Ints, suspects: Ints) -> Ints:
-    """A minimal part of `suspects` that cannot be met along with `given` (Junker's QuickXplain)."""
-    if _decide(demands.take(given), lambda pairs: np.zeros(pairs.shape[1])) is None:
-        return suspects[:0]
-    if len(suspects) == 1:
-        return suspects
-    first, second = np.array_split(suspects, 2)
-    second = _conflict(demands, np.concatenate([given, first]), second)
-    return np.concatenate([_conflict(demands, np.concatenate([given, second]), first), second])

@@ -12,12 +12,13 @@ from samewise.hierarchy.completion import complete
 from samewise.hierarchy.growth import Strategy
 from samewise.hierarchy.guided import Guided
 from samewise.hierarchy.honouring import groupings, honour
-from samewise.hierarchy.inference import consistent, minimal_conflict, obeyed, question_of, rows_of, same_rows
+from samewise.hierarchy.inference import consistent, obeyed, question_of, rows_of, same_rows
 from samewise.hierarchy.nodes import KnownTree
 from samewise.hierarchy.paper import HierER, HierType, NoBenefit, TypesThenEquality
 from samewise.hierarchy.referee import Referee
 from samewise.hierarchy.rulebook import Rulebook
 from samewise.hierarchy.similarity import Similarity, similarity_of
+from samewise.minimal import minimal_conflict
 from samewise.oracles.answers import read_answers
 from samewise.oracles.interview import Interview
 from samewise.oracles.questions import Stop, Undo, word_of

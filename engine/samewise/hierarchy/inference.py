@@ -1,6 +1,6 @@
 """What a set of answers implies, and whether any tree obeys them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -64,18 +64,6 @@ def obeyed(tree: Tree, rows: Ints) -> Bools:
     holds = [together > first, (together == first) & (first == second), a == b, a != b]
     result: Bools = np.choose(kinds, holds) & (a >= 0) & (b >= 0) & (c >= 0)
     return result
-
-
-def minimal_conflict(rows: Ints, holds: Callable[[Ints], bool]) -> Ints:
-    """Rows that cannot all hold, though any fewer of them can. Each is found by bisection."""
-    needed, length = rows[:0], len(rows)
-    while holds(needed):
-        low, high = 0, length
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if holds(np.vstack([needed, rows[:middle]])) else (low, middle)
-        needed, length = np.vstack([rows[low:high], needed]), low
-    return needed
 
 
 class Implications:

@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
+from samewise.arrays import Ints
 from samewise.clustering.conflicts import ClusterConflict
 from samewise.errors import ConflictError
+from samewise.minimal import minimal_conflict
 from samewise.oracles.binding import BoundAnswers, is_answer_rule
 
 
@@ -17,39 +21,28 @@ def contradiction(
     """
     failures = [error]
 
-    def fails(rows: list[int]) -> bool:
+    def holds(rows: Ints) -> bool:
         try:
-            attempt(answers.only(sorted(rows)))
+            attempt(answers.only(sorted(rows.tolist())))
         except ConflictError as failure:
             failures.append(failure)
-            return True
-        return False
+            return False
+        return True
 
     if by_record and isinstance(error, ClusterConflict):
         behind = (answers.row_behind(claim) for claim in error.claims if is_answer_rule(claim.rule))
         rows = sorted({row for row in behind if row is not None})
         # A triplet makes several claims, and one that the error does not name may stand in for another line.
         if any(len(answers.statements[row].records) == 3 for row in rows):
-            rows = _needed([], rows, fails)
+            rows = minimal_conflict(np.array(rows), holds).tolist()
     else:
-        rows = _needed([], list(range(len(answers.rows))), fails)
+        rows = minimal_conflict(np.arange(len(answers.rows)), holds).tolist()
     if not rows:
         return failures[-1]
     causes = _other_causes(failures[-1])
     heading = "These answers and hard rules cannot all hold:" if causes else "These answers cannot all hold:"
     lines = "\n  ".join([heading, *map(answers.cited, sorted(rows)), *causes])
     return ConflictError(f"{lines}\nCorrect or delete one of them.")
-
-
-def _needed(given: list[int], suspects: list[int], fails: Callable[[list[int]], bool]) -> list[int]:
-    """A minimal part of `suspects` that fails along with `given`, where all of them do (QuickXplain)."""
-    if not suspects or fails(given):
-        return []
-    if len(suspects) == 1:
-        return suspects
-    first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
-    second = _needed(given + first, second, fails)
-    return _needed(given + second, first, fails) + second
 
 
 def _other_causes(error: ConflictError) -> list[str]:

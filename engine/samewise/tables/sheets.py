@@ -110,7 +110,7 @@ def workbook_sheet(path: Path, wanted: Collection[str]) -> Sheet:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
             for name in book.sheet_names:
-                cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 rows = [[cell_text(cell) for cell in row] for row in cells]
                 if any(map(filled, rows[:SAMPLE_ROWS])):
                     index = header_index(rows[:SAMPLE_ROWS], wanted)
