@@ -46,6 +46,8 @@ def main(words: list[str] | None = None) -> None:
         # A command makes few cycles, and looking for them among the libraries' objects takes 0.3 s.
         gc.set_threshold(200_000, 50, 100)
         atexit.register(gc.freeze)
+        # Each query waits to get the interpreter back from the thread that loads the kernels.
+        sys.setswitchinterval(2e-4)
     try:
         with reporting():
             typer.main.get_command(application(words))(words, prog_name="samewise")
