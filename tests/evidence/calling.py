@@ -38,11 +38,13 @@ def one(name, *arguments):
     return call(name, *lists)[0]
 
 
-def rows(name, atoms, *settings):
+def rows(name, atoms, *settings, **keywords):
     """A relation's rows, sorted. Its atoms are tuples, or strings if there is one column."""
     kinds = SIGNATURES[name].reads or (Kind.TEXT,)
     atoms = [atom if isinstance(atom, tuple) else (atom,) for atom in atoms]
     predicate = tuple(column([atom[place] for atom in atoms], kind) for place, kind in enumerate(kinds))
-    found = list(zip(*map(values_of, implementation(name)(predicate, *map(float, settings))), strict=True))
+    found = list(
+        zip(*map(values_of, implementation(name)(predicate, *map(float, settings), **keywords)), strict=True)
+    )
     assert len(set(found)) == len(found)
     return sorted(found)

@@ -71,6 +71,8 @@ _signatures = {name: _MODULES[module][name] for name, module in _HOMES.items()}
 _registered: dict[str, Callable[..., Any]] = {}
 
 SIGNATURES: Mapping[str, Signature] = _signatures
+SHARED = frozenset({"close", "similar_names"})
+"""The relations that take a keyword `share`, a `shares.Share`, and then work out only that part."""
 
 
 def implementation(name: str) -> Callable[..., Any]:

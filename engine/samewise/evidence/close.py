@@ -10,7 +10,7 @@ from samewise.arrays import Bools, Ints
 from samewise.errors import InputError, LimitError
 from samewise.evidence.close_search import search
 from samewise.evidence.close_strings import Shelves, Strings, as_arrow, present, shelve, subset
-from samewise.evidence.columns import in_order, pair_numbers
+from samewise.evidence.columns import in_order, pair_numbers, to_arrow
 from samewise.evidence.settings import MOST_PAIRS
 
 Pairs = tuple[Ints, Ints, Ints]
@@ -45,15 +45,39 @@ def close_pairs(
     """
     distance, limit = _whole(distance, "distance", 0), _whole(limit, "limit", 0)
     lists = [as_arrow(strings, "strings"), *([] if others is None else [as_arrow(others, "others")])]
+    return pairs_found_by(np.ones(len(lists[0]), np.bool_), lists, distance, nearest, limit)
+
+
+def pairs_found_by(
+    seekers: Bools, lists: list[pa.Array], distance: int, nearest: int | None, limit: int = MOST_PAIRS
+) -> Pairs:
+    """The part of `close_pairs` that falls to some of the first list's strings.
+
+    A pair falls to one of its two strings, or with `nearest`, to each that chooses it.
+    """
+    lists = [array.cast(pa.large_string()) for array in lists]
     distance = min(distance, max(pc.max(pc.utf8_length(array)).as_py() or 0 for array in lists))
-    pairs = _Collector(len(lists[0]), len(lists[-1]), distance, limit, within=others is None)
+    pairs = _Collector(len(lists[0]), len(lists[-1]), distance, limit, within=len(lists) == 1)
     if nearest is None:
         left, *right = shelve(*lists)
         _refuse_early(left, right[0] if right else None, pairs)
-        search(left, right[0] if right else None, distance, pairs.add)
+        search(left, right[0] if right else None, distance, pairs.add, seekers=seekers)
     else:
-        _add_nearest(lists, _whole(nearest, "nearest", 1), pairs)
+        _add_nearest(seekers, lists, _whole(nearest, "nearest", 1), pairs)
     return pairs.sorted()
+
+
+def pairs_around(wanted: Bools, strings: pa.Array, distance: int, nearest: int) -> tuple[Ints, Ints]:
+    """Some of the `close_pairs` of distinct strings, including all that hold a wanted one."""
+    left, right, _ = pairs_found_by(wanted, [strings], distance, nearest)
+    if wanted.all():
+        return left, right
+    # Only a string with its fill of partners can be chosen by one that it did not choose.
+    full = wanted & (np.bincount(np.concatenate([left, right]), minlength=len(wanted)) >= nearest)
+    suitors = np.zeros_like(wanted)
+    suitors[pairs_found_by(~wanted, [strings, strings.filter(to_arrow(full))], distance, 1)[0]] = True
+    more_left, more_right, _ = pairs_found_by(suitors, [strings], distance, nearest)
+    return np.concatenate([left, more_left]), np.concatenate([right, more_right])
 
 
 def _whole(value: int, name: str, least: int) -> int:
@@ -124,11 +148,11 @@ def _refuse_estimate(sampled: int, scale: float, margin: float, pairs: _Collecto
         pairs.check(float(f"{sampled * scale:.2g}"), "about")
 
 
-def _add_nearest(lists: list[pa.Array], nearest: int, pairs: _Collector) -> None:
+def _add_nearest(seekers: Bools, lists: list[pa.Array], nearest: int, pairs: _Collector) -> None:
     """Choose among the distinct strings, in code point order, then pair every copy of those chosen."""
     copies = [_Copies(array) for array in lists]
     shelves = shelve(*(each.distinct for each in copies))
-    choosers = np.ones(len(copies[0].distinct), np.bool_)
+    choosers = seekers[copies[0].rows[copies[0].starts]]
     nearest = min(nearest, pairs.rights)
     if len(choosers) * nearest > 2 * pairs.limit:
         step = 1 + len(choosers) // 100

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from samewise.arrays import Ints
+from samewise.arrays import Bools, Ints
 from samewise.evidence.close_kernels import Words, file, probe, sign
 from samewise.evidence.close_signatures import Plan, choose_plan
-from samewise.evidence.close_strings import Shelf, Shelves
+from samewise.evidence.close_strings import Shelf, Shelves, subset
 from samewise.jit import in_threads
 
 Sink = Callable[[Ints, Ints, Ints], None]
@@ -20,23 +20,32 @@ BATCH = 4096
 PAIRS_AT_ONCE = 1 << 18
 
 
-def search(left: Shelves, right: Shelves | None, distance: int, sink: Sink, keep: int = 0) -> None:
+def search(
+    left: Shelves,
+    right: Shelves | None,
+    distance: int,
+    sink: Sink,
+    keep: int = 0,
+    seekers: Bools | None = None,
+) -> None:
     """Hand every close pair to the sink once. Without `right`, the pairs within `left`, either way round.
 
-    With `keep`, a left string reports only that many of its closest partners of each length.
+    With `keep`, a left string reports only that many of its closest partners of each length. With `seekers`,
+    only those left strings are looked up.
     """
+    asking = left if seekers is None or seekers.all() else subset(left, seekers)
     indexed = left if right is None else right
 
     def search_length(length: int, spread: Spread = _in_turn) -> None:
         shelf = indexed[length]
         longest = length if right is None else length + distance
-        askers = [left[other] for other in range(length - distance, longest + 1) if other in left]
+        askers = [asking[other] for other in range(length - distance, longest + 1) if other in asking]
         if askers:
             plan = choose_plan(shelf.letters, distance, sum(map(len, askers)))
             _Index(shelf, plan, spread).answer(askers, right is None, keep, sink)
 
     # Threads share the work of a large shelf, so only one large index exists at a time.
-    sizes = {length: max(len(shelf), len(left.get(length, ()))) for length, shelf in indexed.items()}
+    sizes = {length: max(len(shelf), len(asking.get(length, ()))) for length, shelf in indexed.items()}
     small = [length for length in indexed if sizes[length] < 4 * BATCH]
     (in_threads if sum(sizes.values()) > BATCH else _in_turn)(search_length, small)
     for length in indexed.keys() - small:
@@ -85,8 +94,10 @@ class _Index:
 
         tasks = []
         for asker in askers:
-            signatures = self.plan.signatures(asker.letters.shape[1])
-            limits = np.arange(size) if within and asker is self.shelf else np.full(len(asker), size)
+            length = asker.letters.shape[1]
+            signatures = self.plan.signatures(length)
+            same_shelf = within and length == self.shelf.letters.shape[1]
+            limits = np.searchsorted(self.shelf.rows, asker.rows) if same_shelf else np.full(len(asker), size)
             for first in range(0, len(asker), BATCH):
                 tasks.append((asker[first : first + BATCH], limits[first : first + BATCH], signatures))
         self.spread(look_up, tasks)

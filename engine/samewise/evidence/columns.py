@@ -85,6 +85,8 @@ def each_row(text: Text) -> list[str]:
 
 def in_order(strings: Strings) -> tuple[Strings, Ints]:
     """The distinct strings, sorted, and the place among them of each of the given ones."""
+    if not pc.greater_equal(strings[:-1], strings[1:]).true_count:
+        return strings, np.arange(len(strings), dtype=np.int32)
     encoded = pc.dictionary_encode(strings)
     order = pc.sort_indices(encoded.dictionary)
     places = np.empty(len(order), np.int32)
@@ -136,11 +138,22 @@ def pair_numbers(first: Ints, second: Ints) -> Ints:
     return first.astype(np.int64) << 32 | second
 
 
+def pairs_of(numbers: Ints) -> tuple[Ints, Ints]:
+    """The reverse of `pair_numbers`."""
+    return (numbers >> 32).astype(np.int32), numbers.astype(np.int32)
+
+
+def sorted_once(numbers: Ints) -> Ints:
+    """Far quicker than `np.unique`, which hashes."""
+    numbers = np.sort(numbers)
+    fresh = np.ones(len(numbers), np.bool_)
+    fresh[1:] = numbers[1:] != numbers[:-1]
+    return numbers[fresh]
+
+
 def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     """Each pair of indexes once, sorted."""
-    numbers = np.sort(pair_numbers(first, second))
-    numbers = numbers[np.diff(numbers, prepend=-1) > 0]
-    return (numbers >> 32).astype(np.int32), numbers.astype(np.int32)
+    return pairs_of(sorted_once(pair_numbers(first, second)))
 
 
 def sets_of(rows: Ints, items: Strings, count: int) -> Lists:
@@ -165,7 +178,7 @@ def ranked(text: Text) -> tuple[Strings, Ints]:
     return strings, places[codes(text)]
 
 
-def both_orders(strings: Strings, a: Ints, b: Ints, *, identical: bool = False) -> tuple[Text, Text]:
-    """The pairs, then the pairs reversed, then if `identical` each string with itself."""
-    each = np.arange(len(strings) if identical else 0, dtype=np.int32)
+def both_orders(strings: Strings, a: Ints, b: Ints, identical: Bools | None = None) -> tuple[Text, Text]:
+    """The pairs, then the pairs reversed, then each string marked in `identical` with itself."""
+    each = a[:0] if identical is None else np.flatnonzero(identical).astype(np.int32)
     return text_of(strings, np.concatenate([a, b, each])), text_of(strings, np.concatenate([b, a, each]))

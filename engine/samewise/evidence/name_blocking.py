@@ -1,6 +1,6 @@
 """Finding the names that could be one person's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -17,12 +17,15 @@ from samewise.evidence.columns import (
     literal,
     offsets_of,
     pair_numbers,
+    pairs_of,
+    sorted_once,
     spans,
     to_arrow,
 )
 from samewise.evidence.name_levels import Comparer, Level, levels_of, scores_of
 from samewise.evidence.notes import note_blocks
 from samewise.evidence.settings import partners
+from samewise.evidence.shares import WHOLE, Share
 
 _PARTNERS = 10
 _LARGEST_BLOCK = 200
@@ -30,6 +33,7 @@ _LARGEST_LOOSE_BLOCK = 10
 _FEW_NAMES = 200_000
 """Among more names than this, two unexplained edits nearly always mean another person."""
 _PAIRS_AT_ONCE = 1 << 21
+_MOST_WAITING = 1 << 25
 
 Keys = tuple[Ints, Ints]
 """Names, and a key for each."""
@@ -125,49 +129,71 @@ def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]
         yield np.repeat(seekers[rows], sizes[rows]), offerers[spans(starts[rows], sizes[rows])]
 
 
-def _misspellings(comparer: Comparer, nearest: int) -> _Blocking:
+def _misspellings(comparer: Comparer, nearest: int, owned: Bools) -> _Blocking:
     """Names whose first and last words are an edit or two apart, whatever stands between."""
-    from samewise.evidence.close import close_pairs
+    from samewise.evidence.close import pairs_around
 
     names = comparer.names
-    first, last = (names.vocabulary.take(to_arrow(words)) for words in (names.given, names.last))
-    short_names, places = in_order(pc.binary_join_element_wise(first, last, literal(" ")))
-    a, b, _ = close_pairs(short_names, 2 if len(short_names) <= _FEW_NAMES else 1, nearest=nearest)
-    order = np.argsort(places)
-    sizes = np.bincount(places)
-    seekers = order[spans(offsets_of(sizes)[a], sizes[a])]
+    ends, places, sizes = np.unique(
+        pair_numbers(names.given, names.last), return_inverse=True, return_counts=True
+    )
+    first, last = (names.vocabulary.take(to_arrow(words)) for words in pairs_of(ends))
+    short_names = pc.binary_join_element_wise(first, last, literal(" "))
+    wanted = sizes > _LARGEST_BLOCK  # So that every share gives the same note.
+    wanted[places[owned]] = True
+    a, b = pairs_around(wanted, short_names, 2 if len(short_names) <= _FEW_NAMES else 1, nearest)
+    seekers = np.argsort(places)[spans(offsets_of(sizes)[a], sizes[a])]
     return _Blocking((seekers, np.repeat(b, sizes[a])), [(np.arange(len(places)), places)])
 
 
-def _best(a: Ints, b: Ints, scores: Floats, most: int) -> Bools:
-    """Whether each pair is among the `most` best of either of its names."""
+def _candidates(blockings: Iterable[_Blocking], owned: Bools, skipped: Ints) -> Iterator[Ints]:
+    """The numbers of the pairs that hold an owned name, in large batches, since blockings overlap."""
+    waiting: list[Ints] = []
+    for blocking in blockings:
+        for a, b in _meetings(blocking, skipped):
+            if sum(map(len, waiting)) > _MOST_WAITING:
+                yield sorted_once(np.concatenate(waiting))
+                waiting = []
+            waiting.append(pair_numbers(np.minimum(a, b), np.maximum(a, b))[(owned[a] | owned[b]) & (a != b)])
+    yield sorted_once(np.concatenate(waiting))
+
+
+def _related(comparer: Comparer, pairs: Ints) -> tuple[Ints, Floats]:
+    """The pairs whose names could be one person's, and their scores."""
+    differences = comparer.differences(*pairs_of(pairs))
+    kept = levels_of(differences) < Level.SURNAME_CHANGED
+    return pairs[kept], scores_of(differences[kept])
+
+
+def _best(a: Ints, b: Ints, scores: Floats, most: int, owned: Bools) -> Bools:
+    """Whether each pair is among the `most` best of an owned name."""
     choosers = np.concatenate([b, a])
-    crowded = np.flatnonzero(np.bincount(choosers)[choosers] > most)
-    order = crowded[np.lexsort((-np.tile(scores, 2)[crowded], choosers[crowded]))]
-    chosen = np.ones(len(choosers), bool)
+    chosen: Bools = owned[choosers]
+    crowded = np.flatnonzero(chosen & (np.bincount(choosers) > most)[choosers])
+    order = crowded[np.lexsort((-scores[crowded % len(a)], choosers[crowded]))]
     chosen[order] = np.arange(len(order)) - np.searchsorted(choosers[order], choosers[order]) < most
     return chosen[: len(a)] | chosen[len(a) :]
 
 
-def similar_names(predicate: Predicate, nearest: float = _PARTNERS) -> tuple[Text, Text]:
+def similar_names(
+    predicate: Predicate, nearest: float = _PARTNERS, *, share: Share = WHOLE
+) -> tuple[Text, Text]:
     strings, _ = in_order(distinct(predicate[-1]))
     most = partners(nearest, "similar_names", len(strings))
     comparer = Comparer(strings)
+    # Most pairs have surnames that sound alike, so that few are compared by two shares.
+    owned = share.owns(comparer.words.sounds[comparer.names.last])
+    blockings = chain([_misspellings(comparer, most, owned)], _rearrangements(comparer), _variants(comparer))
     skipped = np.zeros(len(strings), np.int64)
-    found = []
-    for blocking in chain(_rearrangements(comparer), _variants(comparer), [_misspellings(comparer, most)]):
-        for a, b in _meetings(blocking, skipped):
-            differences = comparer.differences(a, b)
-            levels = levels_of(differences)
-            kept = (levels > Level.SAME) & (levels < Level.SURNAME_CHANGED)
-            found.append((np.minimum(a, b)[kept], np.maximum(a, b)[kept], scores_of(differences[kept])))
+    found = [_related(comparer, pairs) for pairs in _candidates(blockings, owned, skipped)]
     note_blocks(
         "similar_names did not try every form of {}, as too many names share their keys.",
         dict(
             zip(strings.filter(to_arrow(skipped > 0)).to_pylist(), skipped[skipped > 0].tolist(), strict=True)
         ),
     )
-    a, b, scores = map(np.concatenate, zip(*found, strict=True))
-    once = np.unique(pair_numbers(a, b), return_index=True)[1]
-    best = once[_best(a[once], b[once], scores[once], most)]
-    return both_orders(strings, a[best], b[best], identical=True)
+    pairs, scores = map(np.concatenate, zip(*found, strict=True))
+    pairs, once = np.unique(pairs, return_index=True)
+    a, b = pairs_of(pairs)
+    best = _best(a, b, scores[once], most, owned)
+    return both_orders(strings, a[best], b[best], identical=owned)

@@ -4,16 +4,20 @@ import numpy as np
 
 from samewise.evidence.columns import Predicate, Text, both_orders, distinct, distinct_pairs, in_order, ranked
 from samewise.evidence.settings import partners, whole
+from samewise.evidence.shares import WHOLE, Share
 
 
-def close(predicate: Predicate, distance: float, nearest: float | None = None) -> tuple[Text, Text]:
-    from samewise.evidence.close import close_pairs
+def close(
+    predicate: Predicate, distance: float, nearest: float | None = None, *, share: Share = WHOLE
+) -> tuple[Text, Text]:
+    from samewise.evidence.close import pairs_found_by
 
     strings, _ = in_order(distinct(predicate[-1]))
     edits = whole(distance, "The distance of close", least=0)
     most = None if nearest is None else whole(nearest, "The number of partners in close")
-    a, b, _ = close_pairs(strings, edits, nearest=most)
-    return both_orders(strings, a, b, identical=True)
+    owned = share.owns(np.arange(len(strings)))
+    a, b, _ = pairs_found_by(owned, [strings], edits, most)
+    return both_orders(strings, a, b, identical=owned)
 
 
 def sorted_neighbours(predicate: Predicate, window: float) -> tuple[Text, Text]:

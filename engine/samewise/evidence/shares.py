@@ -1,0 +1,24 @@
+"""Splitting the work of a relation among workers."""
+
+from dataclasses import dataclass
+
+from samewise.arrays import Bools, Ints
+
+
+@dataclass(frozen=True)
+class Share:
+    """One of `count` parts of a relation, numbered from 0.
+
+    Each is worked out from the whole predicate, and gives the notes of the whole. Together their rows are
+    exactly the relation's, though a row may be in two of them.
+    """
+
+    index: int
+    count: int
+
+    def owns(self, numbers: Ints) -> Bools:
+        owned: Bools = numbers % self.count == self.index
+        return owned
+
+
+WHOLE = Share(0, 1)
