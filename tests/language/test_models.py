@@ -174,3 +174,9 @@ def test_other_files_are_refused_by_cause(tmp_path):
     for name, cause in [("wide.rules", "not UTF-8"), ("people.csv", "not a model"), ("wid.rules", "wide")]:
         with pytest.raises(InputError, match=cause):
             load_model(tmp_path / name, SIGNATURES)
+
+
+def test_a_model_may_be_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.rules").write_text(BASE)
+    assert load_model("~/mine.rules", SIGNATURES).predicates

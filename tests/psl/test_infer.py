@@ -69,6 +69,8 @@ def test_the_command_imports_nothing_heavy(write):
         {"cue.txt": "\ufeff007\t.8\r\n\r\nNA\t4e-1"},
         {"cue.txt": " 007\t0.8 \n \t\nNA\t0.4\t\n"},
         {"hot.txt": "007  \nNA\n"},
+        {"m.data": DATA + "  Cue: null\ntruth: ~\n"},
+        {"m.data": DATA.replace("hot.txt", "'null'"), "null": "007\nNA\n"},
         {"hot.txt": "007\t\r\nNA\n"},
         {"m.data": "\ufeff" + DATA.replace("Hot:", "HOT:").replace("\n", "\r\n")},
     ],

@@ -50,6 +50,8 @@ def saved(request, tmp_path, monkeypatch):
         TEXT.replace("\n", ",,\n"),
         TEXT.replace("1e5,", "1e5,  "),
         TEXT.replace("1e5,", "id,name\n1e5,"),
+        TEXT.replace("1e5,", "\ufeffid,name\n1e5,"),
+        TEXT.replace("1e5,", '\ufeff"id","name"\n1e5,'),
         "People, by id\nExported today,\n\n" + TEXT,
         'sep=;\nid;name\n007;Müller, Zoë\n1e5;\nNA;Al "the pal"',
         'id\tname\n007\tMüller, Zoë\n1e5\t\nNA\tAl "the pal"\n',
@@ -80,6 +82,8 @@ def test_an_unquoted_tsv_keeps_its_quotation_marks(saved):
         ("id,name\n1,a\n,b\n", "row 3: id is blank"),
         ("id,name\n1,Lee, Ann\n", "row 2: the header has 2 cells but this row has 3"),
         ("id,name\n1,a\nTotal: 1\n", "row 3: the header has 2 cells but this row has 1"),
+        ("id,name\n1,a\nTotal,1\n", "row 3: the id 'Total' looks like a total"),
+        ("id,name\nr1,a\nGRAND TOTAL: 1,\n", "row 3: the id 'GRAND TOTAL: 1' looks like a total"),
         ('id,name\n1,"open\n2,b\n', "line 2: a quoted cell is not closed"),
         ("id,name\n1,a\n2,Zoë\n".encode("cp1252"), "line 3: the text is not UTF-8"),
         (("id,name\n" + "".join(f"{i},a\n" for i in range(99)) + "x,ë").encode("cp1252"), "line 101: the"),
@@ -92,6 +96,17 @@ def test_an_unquoted_tsv_keeps_its_quotation_marks(saved):
 def test_a_fault_is_named_with_its_place(saved, content, message):
     with pytest.raises(InputError, match=rf"people\.csv.*{message}"):
         rows(saved(content))
+
+
+def test_a_row_is_a_repeated_header_only_if_every_cell_is(saved, caplog):
+    content = "id,name,age\n1,name,3\nid,name,Age\nid,name,40\n"
+    assert rows(saved(content)) == [("1", "name"), ("id", "name")]
+    assert "rows that repeat the header are left out: 1." in caplog.text
+    assert read_table(pd.DataFrame({"id": ["id"], "age": [4]}), ["id"])["id"].to_pylist() == ["id"]
+
+
+def test_total_is_a_record_among_ids_that_are_names(saved):
+    assert rows(saved("id,name\nShell,a\nTotal,b\n")) == [("Shell", "a"), ("Total", "b")]
 
 
 def test_the_column_flag_is_suggested_where_it_applies(saved):

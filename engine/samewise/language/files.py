@@ -20,7 +20,7 @@ def built_in_models() -> list[str]:
 
 def model_path(name_or_path: str | os.PathLike[str]) -> Path:
     """The file of a built-in model, or the rule file at a path."""
-    name, path = os.fspath(name_or_path), Path(name_or_path)
+    name, path = os.fspath(name_or_path), Path(os.path.expanduser(name_or_path))
     if name in built_in_models():
         return _folder("models") / f"{name}.rules"
     if os.path.isfile(path):

@@ -245,7 +245,8 @@ def _from_yaml(node: Any, path: Path) -> Any:
         if str(key.value) in mapping:
             line = key.start_mark.line + 1
             raise InputError(f"{path}, line {line}: {key.value} appears twice. Put its entries in one list.")
-        mapping[str(key.value)] = _from_yaml(child, path)
+        is_null = child.id == "scalar" and not child.style and child.value in ("null", "Null", "NULL", "~")
+        mapping[str(key.value)] = None if is_null else _from_yaml(child, path)
     return mapping
 
 

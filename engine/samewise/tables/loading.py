@@ -10,6 +10,7 @@ import duckdb
 
 from samewise.database import Connection, connect, quote_name, quote_text
 from samewise.errors import InputError
+from samewise.progress import log
 from samewise.tables import scans
 from samewise.tables.headers import header_for, match_columns, other_columns
 from samewise.tables.scans import Scan
@@ -19,6 +20,7 @@ from samewise.tables.writing import unguarded
 
 LARGE_FILE = 500_000
 """From this many bytes on, DuckDB is the first to try a text file."""
+TOTAL = r"(?i)\s*(grand |sub-?)?totals?\s*(:.*)?"
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,16 @@ def load_table(
         if others:
             extra = other_columns(scan.header, positions, roles)
             positions, roles = positions | extra, [*roles, *extra]
-        db.execute(f"CREATE OR REPLACE TABLE {quote_name(name)} AS {_query(scan, roles, positions, sheet)}")
+        table = quote_name(name)
+        db.execute(f"CREATE OR REPLACE TABLE {table} AS {_query(scan, roles, positions, sheet)}")
+        if repeats := _repeated_headers(db, table, scan, positions):
+            db.execute(
+                f"CREATE OR REPLACE TABLE {table} AS FROM {table} WHERE NOT list_contains(?, _row)", [repeats]
+            )
+            log.warning(
+                f"{origin}: rows that repeat the header are left out: {len(repeats):,}. "
+                "If one is a record, rename a column."
+            )
         return Loaded(origin, tuple(positions))
 
     def id_fault() -> str | None:
@@ -133,17 +144,33 @@ def _readable(origin: str) -> Iterator[None]:
 
 
 def _query(scan: Scan, roles: Sequence[str], positions: Mapping[str, int], sheet: bool) -> str:
-    """Rows that are empty, or that repeat the header as joined files do, are left out."""
+    """Rows that are empty are left out."""
     used = sorted(set(positions.values()))
     texts = [f"{unguarded(scan.cells[i]) if sheet else scan.cells[i]} AS t{i}" for i in used]
     inner = f"SELECT {', '.join([*texts, f'{scan.row} AS _row'])} FROM {scan.source}"
     values = {role: _unless_blank(f"t{position}") for role, position in positions.items()}
     cells = [f"{values.get(role, 'NULL::VARCHAR')} AS {quote_name(role)}" for role in roles]
-    unwanted = [" AND ".join(f"{_unless_blank(f't{i}')} IS NULL" for i in used) or "false"]
-    if len(used) > 1:
-        unwanted.append(" AND ".join(f"t{i} = {quote_text(scan.header[i].strip())}" for i in used))
-    kept = " AND ".join(f"({test}) IS NOT TRUE" for test in unwanted)
-    return f"SELECT {', '.join([*cells, '_row'])} FROM ({inner}) WHERE {kept}"
+    empty = " AND ".join(f"{_unless_blank(f't{i}')} IS NULL" for i in used) or "false"
+    return f"SELECT {', '.join([*cells, '_row'])} FROM ({inner}) WHERE NOT ({empty})"
+
+
+def _repeated_headers(db: Connection, table: str, scan: Scan, positions: Mapping[str, int]) -> list[int]:
+    """The rows that are the header again, as in joined files. One with any other cell is a record.
+
+    The columns that are not in use are read only if a cell of the table equals its header.
+    """
+    header = [quote_text(cell.strip()) for cell in scan.header]
+    suspect = " OR ".join(f"{quote_name(role)} = {header[i]}" for role, i in positions.items()) or "false"
+    if not db.execute(f"SELECT 1 FROM {table} WHERE {suspect} LIMIT 1").fetchall():
+        return []
+    # A later file's byte-order mark stays in its first cell, and keeps the quotes there too.
+    alike = ", ".join(
+        f"lower(nullif(trim({cell}, ' \"\ufeff'), '')) = lower({name})"
+        for cell, name in zip(scan.cells, header, strict=True)
+    )
+    rows = f"SELECT {scan.row} AS _row, [{alike}] AS alike FROM {scan.source}"
+    found = f"SELECT _row FROM ({rows}) WHERE list_bool_and(alike) AND list_count(alike) > 1"
+    return [row for (row,) in db.execute(found).fetchall()]
 
 
 def _unless_blank(text: str) -> str:
@@ -157,6 +184,17 @@ def _id_fault(db: Connection, name: str, column: str, origin: str) -> str | None
     [(blank,)] = db.execute(f"SELECT min(_row) FROM {table} WHERE {key} IS NULL").fetchall()
     if blank is not None:
         return f"{origin}, row {blank}: {column} is blank. Every row needs one."
+    totals = f"(contains({key}, 'otal') OR contains({key}, 'OTAL')) AND regexp_full_match({key}, '{TOTAL}')"
+    for row, value in db.execute(
+        f"SELECT _row, {key} FROM {table} WHERE {totals} ORDER BY 1 LIMIT 1"
+    ).fetchall():
+        # Among ids that are names, Total is one more name.
+        coded = f"SELECT bool_and(regexp_matches({key}, '[0-9]')) FROM {table} WHERE NOT ({totals})"
+        if db.execute(coded).fetchall() == [(True,)]:
+            return (
+                f"{origin}, row {row}: the {column} {value!r} looks like a total, not a record. "
+                f"Delete the row, or give it another {column}."
+            )
     if not scans.may_repeat(db, table, key):
         return None
     repeats = f"SELECT {key}, min(_row, 2) AS rows FROM {table} GROUP BY 1 HAVING count(*) > 1"
