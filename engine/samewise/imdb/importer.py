@@ -1,12 +1,14 @@
 """From a dump's files to references, events and truth, through tables that spill to disk."""
 
 from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from samewise.database import Connection
 from samewise.errors import InputError
 from samewise.imdb import lists, relational
+from samewise.imdb.lines import pour
 from samewise.imdb.relational import JOB, TSV
 from samewise.jit import thread_count
 from samewise.progress import log
@@ -25,9 +27,11 @@ SETUP = "CREATE TABLE unread (file VARCHAR, line BIGINT, cause VARCHAR, text VAR
 
 # A dump lists each person's credits together. Sorting by event keeps the truth out of the ids and row order.
 # Hashes sort in half the time of long titles.
-RESULTS = """
+SORT = """
     CREATE TABLE sorted AS FROM credits
-        ORDER BY hash(event_id), hash(name, event_id, category, billing, character, entity_id);
+        ORDER BY hash(event_id), hash(name, event_id, category, billing, character, entity_id)
+"""
+RESULTS = """
     CREATE VIEW "references" AS
         SELECT rowid AS ref_id, name, event_id, category, character, billing FROM sorted;
     CREATE VIEW truth AS SELECT rowid AS ref_id, entity_id FROM sorted;
@@ -56,7 +60,6 @@ def import_tables(db: Connection, files: Sequence[Path]) -> list[str]:
     """Make the tables in the database, and name them."""
     db.execute(f"SET memory_limit = '{MEMORY}'; SET threads = {min(THREADS, thread_count())}; {SETUP}")
     events = _read(db, files)
-    log.info("sorting the credits")
     db.execute(f"{RESULTS} CREATE TABLE events AS {events} ORDER BY event_id")
     unread = len(db.table("unread"))
     first = db.execute(f"FROM skipped LIMIT {SHOWN}").fetchall()
@@ -71,9 +74,9 @@ def import_tables(db: Connection, files: Sequence[Path]) -> list[str]:
 
 
 def _read(db: Connection, files: Sequence[Path]) -> str:
-    """Make `credits`, and return the query that describes each of the `event_ids`."""
+    """Make `sorted`, and return the query that describes each of the `event_ids`."""
     if all(map(_is_list, files)):
-        lists.read_lists(db, files)
+        pour(db, SORT, "credits", lists.CREDITS, partial(lists.credits_in, files))
         return lists.EVENTS
     named = {_plain_name(file): file for file in files}
     dump = next((dump for dump in (JOB, TSV) if named.keys() <= dump.layouts.keys()), None)
@@ -83,6 +86,8 @@ def _read(db: Connection, files: Sequence[Path]) -> str:
         if layout.required and name not in named:
             raise InputError(f"{files[0]} needs {name} too. Give both files, or a folder that holds them.")
     relational.read_relational(db, dump, named)
+    log.info("sorting the credits")
+    db.execute(SORT)
     if dump is TSV:
         log.warning("The TSV dumps hold no aliases: every credit of a person has the same name.")
     return relational.EVENTS

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from samewise.arrays import Bools
 from samewise.database import Connection
 from samewise.errors import InputError
-from samewise.imdb.fields import alias_in, matches, natural_order, partition
-from samewise.imdb.lines import LONGEST_LINE, blocks, insert, skip
+from samewise.evidence.columns import literal, strings_of, text_of, to_arrow, to_numpy
+from samewise.imdb.fields import alias_in, holds, matches, natural_order, partition
+from samewise.imdb.lines import LONGEST_LINE, Batches, blocks, skip
 
 YEAR = r" \((\d{4}|\?{4})(?:/[IVXLC]+)?\)"
 TITLE = rf"[^\t]+{YEAR}(?: \((?:TV|V|VG|mini)\))*(?: \{{[^\t]*\}})?"
@@ -27,9 +28,9 @@ PROSE = r".{0,3}CRC: 0x.*|-{20,}"
 LAYOUT = r"|=+|Name\s+Titles|-+\s+-+"
 CATEGORIES = {"THE ACTORS LIST": "actor", "THE ACTRESSES LIST": "actress"}
 
-CREDITS = """CREATE TABLE credits (
-    name VARCHAR, event_id VARCHAR, category VARCHAR, character VARCHAR, billing VARCHAR, entity_id VARCHAR
-)"""
+CREDITS = pa.schema(
+    dict.fromkeys(["name", "event_id", "category", "character", "billing", "entity_id"], pa.string())
+)
 EVENTS = f"""
     SELECT event_id, event_id AS title, nullif(regexp_extract(event_id, '{YEAR}', 1), '????') AS year
     FROM event_ids
@@ -40,54 +41,54 @@ class Latest:
     """For each line of a stream of blocks, the value on the last line that set one."""
 
     def __init__(self, first: str) -> None:
-        self.last = pa.array([first])
+        self.last = strings_of([first])
 
     def __call__(self, values: pa.Array, sets: Bools) -> pa.DictionaryArray:
-        known = pa.concat_arrays([self.last, values.filter(sets)])
+        known = pa.concat_arrays([self.last, values.filter(to_arrow(sets))])
         self.last = known[-1:]
-        return pa.DictionaryArray.from_arrays(np.cumsum(sets, dtype=np.int32), known)
+        return text_of(known, np.cumsum(sets, dtype=np.int32))
 
 
-def read_lists(db: Connection, files: Sequence[Path]) -> None:
-    """Make `credits`. A file may be whole, a slice with no header, or several joined."""
-    db.execute(CREDITS)
+def credits_in(files: Sequence[Path], db: Connection) -> Batches:
+    """A file may be whole, a slice with no header, or several joined."""
     for path in files:
         section_of = Latest("THE ACTRESSES LIST" if "actress" in path.name.lower() else "THE ACTORS LIST")
         person_of = Latest("")
         for block in blocks(path, "iso-8859-1"):
-            _read_block(db, path, block, section_of, person_of)
+            yield _parsed(db, path, block, section_of, person_of)
 
 
-def _read_block(
+def _parsed(
     db: Connection, path: Path, block: pa.RecordBatch, section_of: Latest, person_of: Latest
-) -> None:
+) -> pa.RecordBatch:
     text = pc.ascii_rtrim_whitespace(block["text"])
     marks = matches(text, f"{HEADING}|{PROSE}")
-    for line in np.flatnonzero(marks)[matches(text.filter(marks), HEADING)]:
+    for line in np.flatnonzero(marks)[matches(text.filter(to_arrow(marks)), HEADING)]:
         if (heading := text[line].as_py()) not in CATEGORIES:
             place = f"{path}, line {block['line'][line]}"
             raise InputError(f"{place}: this is {heading}, but only actors and actresses are imported.")
     section = section_of(text, marks)
-    category = pa.array([CATEGORIES.get(mark) for mark in section.dictionary.to_pylist()], pa.string())
-    category = category.take(section.indices)
+    categories = strings_of(CATEGORIES.get(mark, "") for mark in section.dictionary.to_pylist())
+    listed = matches(categories, ".+")[to_numpy(section.indices)]
 
     head, credit = partition(text, "\t")
-    indented = np.asarray(pc.starts_with(text, "\t"))
-    person = person_of(pc.if_else(credit.is_valid(), pc.ascii_trim_whitespace(head), ""), ~indented)
-    rest, billing = partition(pc.ascii_ltrim_whitespace(credit.fill_null("")), "  <")
+    indented = to_numpy(pc.starts_with(text, "\t"))
+    person = person_of(pc.if_else(credit.is_valid(), pc.ascii_trim_whitespace(head), literal("")), ~indented)
+    owned = matches(person.dictionary, ".+")[to_numpy(person.indices)]
+    rest, billing = partition(pc.ascii_ltrim_whitespace(credit), "  <")
     rest, character = partition(rest, "  [")
     title, notes = partition(rest, "  (")
 
-    readable = matches(title, TITLE)
-    for field, pattern in [(notes, r".*\)"), (character, r".*\]"), (billing, r"\d+>")]:
-        readable &= matches(field, pattern) | np.asarray(field.is_null())
-    listed = np.asarray(category.is_valid())
-    owned = matches(person.dictionary, ".+")[person.indices]
-    layout = marks | matches(text, LAYOUT)
-    skip(db, path, "not a credit", block.filter(listed & ~readable & ~layout))
-    skip(db, path, "a credit under no name", block.filter(listed & readable & ~owned))
-    skip(db, path, "a credit outside the list", block.filter(~listed & readable))
+    readable = matches(title, TITLE) & (matches(billing, r"\d+>") | to_numpy(billing.is_null()))
+    for field, closer in (notes, ")"), (character, "]"):
+        readable &= holds(pc.ends_with(field, closer)) | to_numpy(field.is_null())
+    stray = listed & ~readable & ~marks
+    stray[stray] = ~matches(text.filter(to_arrow(stray)), LAYOUT)
+    skip(db, path, "not a credit", block, stray)
+    skip(db, path, "a credit under no name", block, listed & readable & ~owned)
+    skip(db, path, "a credit outside the list", block, ~listed & readable)
 
+    category = categories.take(section.indices)
     own_names = natural_order(pc.replace_substring_regex(person.dictionary, NUMERAL, ""))
     columns = {
         "name": pc.coalesce(
@@ -97,6 +98,7 @@ def _read_block(
         "category": category,
         "character": pc.binary_replace_slice(character, -1, LONGEST_LINE, ""),
         "billing": pc.ascii_rtrim(billing, ">"),
-        "entity_id": pc.binary_join_element_wise(category, person.dictionary_decode(), ":"),
+        "entity_id": pc.binary_join_element_wise(category, person.dictionary_decode(), literal(":")),
     }
-    insert(db, "credits", "FROM block", pa.record_batch(columns).filter(listed & readable & owned))
+    credits = pa.RecordBatch.from_arrays([columns[name] for name in CREDITS.names], schema=CREDITS)
+    return credits.filter(to_arrow(listed & readable & owned))

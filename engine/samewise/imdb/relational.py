@@ -5,16 +5,19 @@ Every record is one line. Lines are checked before they are parsed, so a stray q
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from samewise.database import Connection, quote_name, quote_text
+from samewise.database import Connection, quote_text
 from samewise.errors import InputError
-from samewise.imdb.fields import alias_in, matches, natural_order
-from samewise.imdb.lines import blocks, insert, skip
+from samewise.evidence.columns import lists_of, literal, to_arrow
+from samewise.imdb.fields import alias_in, holds, matches, natural_order
+from samewise.imdb.lines import Batches, blocks, pour, skip
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Layout:
     kept: Mapping[str, str]
     """The columns to keep, and their names in `table`."""
     required: bool = True
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(dict.fromkeys(self.kept.values(), pa.string()) | {"line": pa.int64()})
 
 
 @dataclass(frozen=True)
@@ -137,10 +144,15 @@ EVENTS = "SELECT event_id, title, year FROM event_ids LEFT JOIN titles USING (ev
 def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> None:
     """Make `credits` and `titles`. `files` has the paths of the format's file names."""
     for name, layout in dump.layouts.items():
-        columns = ", ".join(f"{quote_name(column)} VARCHAR" for column in layout.kept.values())
-        db.execute(f"CREATE TABLE {layout.table} ({columns}, line BIGINT)")
+        db.from_arrow(pa.Table.from_batches([], layout.schema)).create(layout.table)
         if name in files:
-            _read_file(db, files[name], dump, layout)
+            pour(
+                db,
+                f"INSERT INTO {layout.table} FROM parsed",
+                "parsed",
+                layout.schema,
+                partial(_rows, files[name], dump, layout),
+            )
             if layout.table != "cast_lines":
                 _check_ids(db, files[name], layout)
     cast, people, *_ = (files.get(name, Path(name)).name for name in dump.layouts)
@@ -153,24 +165,24 @@ def read_relational(db: Connection, dump: Format, files: Mapping[str, Path]) -> 
     db.execute(f"CREATE VIEW credits AS {dump.credits}")
 
 
-def _read_file(db: Connection, path: Path, dump: Format, layout: Layout) -> None:
+def _rows(path: Path, dump: Format, layout: Layout, db: Connection) -> Batches:
     header = layout.header.split()
     record = f"(?:{dump.id})(?:{dump.separator}(?:{dump.field})){{{len(header) - 1}}}"
     for block in blocks(path, "utf-8-sig"):
         text = block["text"]
         if dump is JOB:  # From backslash escapes to ordinary CSV.
             text = pc.replace_substring_regex(text, r'\\(?:(\\)|("))', r"\1\2\2")
-        garbled = matches(text, ".*\ufffd.*")
+        garbled = holds(pc.match_substring(text, "\ufffd"))
         readable = matches(text, record) & ~garbled
-        skip(db, path, "not UTF-8", block.filter(garbled))
-        _skip_others(db, path, dump.separator, header, block.filter(~readable & ~garbled))
+        skip(db, path, "not UTF-8", block, garbled)
+        _skip_others(db, path, dump.separator, header, block.filter(to_arrow(~readable & ~garbled)))
         if readable.any():
-            fields = _parse(text.filter(readable), dump, header, list(layout.kept))
+            fields = _parse(text.filter(to_arrow(readable)), dump, header, list(layout.kept))
             columns = {new: fields[old].combine_chunks() for old, new in layout.kept.items()}
             for column in columns.keys() & dump.conversions:
                 columns[column] = dump.conversions[column](columns[column])
-            columns["line"] = block["line"].filter(readable)
-            insert(db, layout.table, "FROM block", pa.record_batch(columns))
+            columns["line"] = block["line"].filter(to_arrow(readable))
+            yield pa.RecordBatch.from_arrays(list(columns.values()), schema=layout.schema)
 
 
 def _skip_others(
@@ -178,15 +190,16 @@ def _skip_others(
 ) -> None:
     """Record the lines that are no record, unless they are empty or the header."""
     names = [f' *"?(?i:{name})"? *' for name in header]
-    block = block.filter(~matches(block["text"], rf"[\s{separator}]*|{separator.join(names)}"))
+    stray = ~matches(block["text"], rf"[\s{separator}]*|{separator.join(names)}")
     any_name = f"(?:{'|'.join(names)})"
-    for line in block["line"].filter(matches(block["text"], f"{any_name}(?:{separator}{any_name})+")):
+    misordered = stray & matches(block["text"], f"{any_name}(?:{separator}{any_name})+")
+    for line in block["line"].filter(to_arrow(misordered)):
         raise InputError(f"{path}, line {line}: the columns must be {', '.join(header)}, in that order.")
-    skip(db, path, f"not the {SEPARATORS[separator]}-separated fields {', '.join(header)}", block)
+    skip(db, path, f"not the {SEPARATORS[separator]}-separated fields {', '.join(header)}", block, stray)
 
 
 def _parse(lines: pa.Array, dump: Format, header: Sequence[str], kept: Sequence[str]) -> pa.Table:
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
+    joined = pc.binary_join(lists_of(np.zeros(len(lines), np.intp), lines, 1), literal("\n"))[0].as_buffer()
     return csv.read_csv(
         joined,
         csv.ReadOptions(column_names=header, block_size=4 << 20),
