@@ -51,14 +51,14 @@ DUMPS = {
 }
 
 
-def write_dumps(credits, folder):
+def write_dumps(credits, folder, kinds=DUMPS):
     measure("samewise", "imdb", "generate", "--references", credits, "--out", folder)
     with duckdb.connect(config={"file_search_path": str(folder)}) as db:
         db.execute(f"SET enable_progress_bar = false; {SETUP}")
-        for kind, files in DUMPS.items():
+        for kind in kinds:
             (folder / kind).mkdir()
             dialect = {} if kind == "CSV" else {"sep": "\t", "quotechar": ""}
-            for name, query in files.items():
+            for name, query in DUMPS[kind].items():
                 path = str(folder / kind / f"{name}.gz")
                 db.sql(query).write_csv(path, header=False, compression="gzip", **dialect)
 
