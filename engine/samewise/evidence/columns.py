@@ -41,7 +41,9 @@ def to_arrow(numbers: NDArray[Any]) -> pa.Array:
 
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of several runs starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths)])
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def strings_of(values: Iterable[str]) -> Strings:
@@ -96,9 +98,19 @@ def in_order(strings: Strings) -> tuple[Strings, Ints]:
 
 def together(first: Text, second: Text) -> tuple[Strings, Ints, Ints]:
     """The strings of two columns, each once, and each column as indexes into them."""
+    if first.dictionary.equals(second.dictionary):
+        return distinct(first), codes(first), codes(second)
     both = pc.dictionary_encode(pa.concat_arrays([distinct(first), distinct(second)]))
     places = codes(both)
     return both.dictionary, places[codes(first)], places[len(first.dictionary) :][codes(second)]
+
+
+def in_use(strings: Strings, a: Ints, b: Ints) -> tuple[Strings, Ints, Ints]:
+    """Only the strings that some pair holds, and the pairs as indexes into those."""
+    used = np.zeros(len(strings), np.bool_)
+    used[a] = used[b] = True
+    places = np.cumsum(used, dtype=np.int32) - 1
+    return strings.filter(to_arrow(used)), places[a], places[b]
 
 
 def _batches(count: int) -> list[slice]:

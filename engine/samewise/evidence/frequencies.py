@@ -13,6 +13,7 @@ from samewise.evidence.columns import (
     pair_numbers,
     ranked,
     text_of,
+    to_arrow,
     to_numpy,
 )
 from samewise.evidence.names import parse
@@ -37,7 +38,7 @@ def ambiguity(predicate: Predicate) -> tuple[Text, Floats]:
     names = parse(strings)
     lengths = to_numpy(pc.utf8_length(names.vocabulary))
     initials = codes(pc.dictionary_encode(pc.utf8_slice_codeunits(names.vocabulary, 0, 1)))
-    compounds = codes(pc.dictionary_encode(names.text(names.in_given, "")))
+    compounds = codes(pc.dictionary_encode(to_arrow(names.letters(names.in_given))))
     whole = names.given > 0
     people = np.flatnonzero(whole)[
         np.unique(pair_numbers(compounds, names.last)[whole], return_index=True)[1]

@@ -21,6 +21,7 @@ from samewise.evidence.columns import (
     sorted_once,
     spans,
     to_arrow,
+    to_numpy,
 )
 from samewise.evidence.name_levels import Comparer, Level, levels_of, scores_of
 from samewise.evidence.notes import note_blocks
@@ -88,10 +89,11 @@ def _variants(comparer: Comparer) -> Iterator[_Blocking]:
     rows, families = words.families(given)
     # Surnames that somebody writes as several words, so that DeLuca meets de Luca.
     several = np.bincount(names.rows[names.in_surname], minlength=len(last)) > 1
-    spaced = np.isin(comparer.surname_letters, comparer.surname_letters[several]) & (given > 0)
+    letters = comparer.surname_letters
+    spaced = to_numpy(pc.is_in(to_arrow(letters), to_arrow(letters[several]))) & (given > 0)
     for surname, among, loose in (
         (last, given > 0, False),
-        (comparer.surname_letters, spaced, False),
+        (letters, spaced, False),
         (words.sounds[last], given > 0, True),
     ):
         yield _Blocking(_keys(among & initialled, initial, surname), [_keys(among, initial, surname)], loose)
@@ -112,11 +114,19 @@ def _sorted(keys: list[Keys]) -> Keys:
     return rows[order], numbers[order]
 
 
+def _blocks(offered: Ints, sought: Ints) -> tuple[Ints, Ints]:
+    """Where each sought key starts and stops among those offered. Both are sorted."""
+    if offered is not sought:
+        return np.searchsorted(offered, sought), np.searchsorted(offered, sought, side="right")
+    bounds = np.concatenate([[0], np.flatnonzero(np.diff(sought)) + 1, [len(sought)]])
+    return np.repeat(bounds[:-1], np.diff(bounds)), np.repeat(bounds[1:], np.diff(bounds))
+
+
 def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Batches of pairs. Each name's largest block that was too large to pair is recorded in `skipped`."""
     seekers, sought = _sorted([blocking.sought])
     offerers, offered = _sorted(blocking.offered) if blocking.offered else (seekers, sought)
-    starts, stops = np.searchsorted(offered, sought), np.searchsorted(offered, sought, side="right")
+    starts, stops = _blocks(offered, sought)
     large = stops - starts > (_LARGEST_LOOSE_BLOCK if blocking.loose else _LARGEST_BLOCK)
     if not blocking.loose:
         np.maximum.at(skipped, seekers[large], (stops - starts)[large])

@@ -41,7 +41,7 @@ def name_keys(text: Text) -> Lists:
         add(rows, of(initials, other[rows]), ". ", of(vocabulary, last[rows]))
         add(rows, of(vocabulary, given[rows]), " ~", of(sounded, other[rows]))
     rows, families = words.families(given)
-    add(rows, of(words.family_names, families), " ", of(vocabulary, last[rows]))
+    add(rows, of(words.listed.strings, families), " ", of(vocabulary, last[rows]))
 
     owners, found = np.concatenate([rows for rows, _ in keys]), pa.concat_arrays([found for _, found in keys])
     filled = last[owners] > 0

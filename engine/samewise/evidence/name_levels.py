@@ -3,7 +3,6 @@
 from enum import IntEnum, auto
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from samewise.arrays import Bools, Floats, Ints
@@ -13,6 +12,9 @@ from samewise.evidence.columns import (
     codes,
     in_batches,
     in_slices,
+    in_use,
+    pair_numbers,
+    pairs_of,
     strings_of,
     text_of,
     together,
@@ -64,10 +66,6 @@ _MIDDLE = _by_likeness(
 _SURNAME = _by_likeness(Level.SURNAME_CHANGED)
 
 
-def _numbered(*columns: Strings) -> list[Ints]:
-    return np.split(codes(pc.dictionary_encode(pa.concat_arrays(columns))), len(columns))
-
-
 class Comparer:
     """Compares any two of a list of distinct names, by their indexes."""
 
@@ -76,16 +74,16 @@ class Comparer:
         self.words = Words(names.vocabulary)
         self.middle_counts = np.count_nonzero(names.middles, axis=0).astype(np.int8)
         # Numbers that names share if they fold alike, have the same letters, or the same words in any order.
-        [self.spellings] = _numbered(in_slices(folded, strings))
-        [self.letters] = _numbered(names.text(separator=""))
-        [self.bags] = _numbered(names.sorted_text())
-        self.given_letters, self.surname_letters = _numbered(
-            names.text(names.in_given, ""), names.text(names.in_surname, "")
-        )
+        self.spellings = codes(pc.dictionary_encode(in_slices(folded, strings)))
+        self.letters, self.bags = names.letters(), names.bags()
+        self.given_letters, self.surname_letters = map(names.letters, (names.in_given, names.in_surname))
 
     def _holds(self, holders: Ints, words: Ints) -> Bools:
         """Whether each word, if more than an initial, is a middle word of the name beside it."""
-        found: Bools = (self.words.lengths[words] > 1) & (self.names.middles[:, holders] == words).any(axis=0)
+        found: Bools = self.middle_counts[holders] > 0
+        holders, words = holders[found], words[found]
+        held = (self.names.middles.take(holders, axis=1) == words).any(axis=0)
+        found[found] = held & (self.words.lengths[words] > 1)
         return found
 
     def _given(self, a: Ints, b: Ints, chinese: Bools) -> Ints:
@@ -117,7 +115,7 @@ class Comparer:
         """Each middle word of the name with fewer must be like one of the other's, unless `matched`."""
         left, right = (
             np.where((middles == matched[:, None]).any(axis=0), 0, middles)
-            for middles in (self.names.middles[:, a], self.names.middles[:, b])
+            for middles in (self.names.middles.take(a, axis=1), self.names.middles.take(b, axis=1))
         )
         surplus = np.count_nonzero(left, axis=0) - np.count_nonzero(right, axis=0)
         level = np.where(surplus == 0, Level.SAME, Level.MIDDLE_DROPPED).astype(np.int8)
@@ -172,14 +170,14 @@ class Comparer:
             (one_word & (surname == Level.SAME), Level.SURNAME_ONLY),
             (swapped & (levels[:3].max(axis=0) > Level.SWAPPED), Level.SWAPPED),
             ((self.letters[a] == self.letters[b]) | (self.spellings[a] == self.spellings[b]), Level.SAME),
-            (((last_a == 0) | (last_b == 0)) & (a != b), Level.DIFFERENT),
+            ((last_a == 0) | (last_b == 0), Level.DIFFERENT),
         ):
             levels[:3, rows] = [[level], [Level.SAME], [Level.SAME]]
-        levels[0, ~levels.any(axis=0) & (a != b)] = Level.FORMAT
+        levels[0, ~levels.any(axis=0)] = Level.FORMAT
         return levels
 
     def differences(self, a: Ints, b: Ints) -> Ints:
-        """A row of four levels for each pair."""
+        """A row of four levels for each pair of different names."""
         return in_batches(lambda rows: self._differences(a[rows], b[rows]).T, len(a))
 
 
@@ -196,8 +194,14 @@ def levels_of(differences: Ints) -> Ints:
 
 
 def _compared(first: Text, second: Text) -> Ints:
+    """Each row's differences. Two names are compared once, whichever comes first."""
     strings, a, b = together(first, second)
-    return Comparer(strings).differences(a, b)
+    differ = a != b
+    pairs, places = np.unique(pair_numbers(np.minimum(a, b), np.maximum(a, b))[differ], return_inverse=True)
+    strings, a, b = in_use(strings, *pairs_of(pairs))
+    differences = np.full((len(differ), 4), Level.SAME, np.int8)
+    differences[differ] = Comparer(strings).differences(a, b)[places]
+    return differences
 
 
 def name_level(first: Text, second: Text) -> Text:

@@ -1,9 +1,11 @@
 """How two words of people's names are related."""
 
 import functools
+import re
 from enum import IntEnum
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA, Prefix
@@ -14,10 +16,12 @@ from samewise.evidence.columns import (
     Strings,
     Text,
     codes,
-    in_slices,
+    distinct_pairs,
+    in_order,
     matching,
     objects,
     offsets_of,
+    pair_numbers,
     per_string,
     sets_of,
     spans,
@@ -33,7 +37,7 @@ _SYLLABLE = (
     "[jqxy]u(?:an|[en])?|y(?:[ao]ng|an|ao|ou|[ae]))"
 )
 """Mandarin in pinyin, where one changed letter or one more syllable makes another name."""
-_SOUNDS = (("ph", "f"), ("[cq]", "k"), ("z", "s"), ("[vw]", "f"), (r"\B[aeiouyh]+", ""), ("^h?[aeiouy]", "a"))
+_SOUNDS = str.maketrans("cqzvw", "kksff")
 _SHORTEST = 3
 
 
@@ -70,11 +74,36 @@ def formal_names(text: Text) -> Lists:
 
 def sounds(words: Strings) -> Strings:
     """Consonants only, with those that transliterations swap made one, and none doubled."""
-    for pattern, replacement in _SOUNDS:
-        words = pc.replace_substring_regex(words, pattern, replacement)
+    text = " ".join(["", *words.to_pylist()]).replace("ph", "f").translate(_SOUNDS)
+    text = re.sub(" [eiouy]", " a", re.sub(r"(?a)\B[aeiouyh]+", "", text))
     for letter in "bdfgklmnprst":
-        words = pc.replace_substring(words, letter * 2, letter)
-    return words
+        text = text.replace(letter * 2, letter)
+    return pc.split_pattern(strings_of([text]), " ").flatten()[1:]
+
+
+def _stems(words: Strings, length: int = _SHORTEST) -> Ints:
+    """A number that words share if they start alike."""
+    return codes(pc.dictionary_encode(pc.utf8_slice_codeunits(words, 0, length)))
+
+
+class _Forenames:
+    """The formal names and nicknames that are listed, numbered from 1."""
+
+    def __init__(self) -> None:
+        self.strings, numbers = in_order(pa.concat_arrays([strings_of([""]), *_nicknames()]))
+        formal, nicks = np.split(numbers[1:], 2)
+        members, self.families = distinct_pairs(np.concatenate([formal, nicks]), np.tile(formal, 2))
+        self.family_counts = np.bincount(members)
+        self.related = np.zeros((len(self.strings),) * 2, bool)
+        self.related[formal, nicks] = self.related[nicks, formal] = True
+        # Two nicknames of one name count only if they start alike: Bob and Bobby, but not Bob and Bert.
+        kinds = pair_numbers(self.families, _stems(self.strings)[members])
+        order = np.argsort(kinds)
+        for alike in np.split(members[order], np.flatnonzero(np.diff(kinds[order])) + 1):
+            self.related[alike[:, None], alike] = True
+
+
+_forenames = functools.cache(_Forenames)
 
 
 class Words:
@@ -84,41 +113,23 @@ class Words:
         require_short(vocabulary)
         self.strings = objects(vocabulary)
         self.lengths = to_numpy(pc.utf8_length(vocabulary))
-        self.sounds = codes(pc.dictionary_encode(in_slices(sounds, vocabulary)))
-        self.initials = codes(pc.dictionary_encode(pc.utf8_slice_codeunits(vocabulary, 0, 1)))
-        self.stems = codes(pc.dictionary_encode(pc.utf8_slice_codeunits(vocabulary, 0, _SHORTEST)))
+        self.sounds = codes(pc.dictionary_encode(sounds(vocabulary)))
+        self.initials, self.stems = _stems(vocabulary, 1), _stems(vocabulary)
         self.is_initial = matching(vocabulary, r"^[\p{Latin}\p{Greek}\p{Cyrillic}]$")
         self.is_pinyin = matching(vocabulary, f"^{_SYLLABLE}{{1,2}}$")
         self.is_syllable = matching(vocabulary, f"^{_SYLLABLE}$")
         self.ends_in_a = to_numpy(pc.ends_with(vocabulary, "a"))
-
-        # Formal names are numbered apart from the vocabulary, since Bill and Billy meet without a William.
-        formal, nicks = _nicknames()
-        families = codes(pc.dictionary_encode(formal))
-        self.family_names = pc.unique(formal)
-        places = [pc.index_in(names, value_set=vocabulary).to_pylist() for names in (formal, nicks)]
-        members = {
-            (word, int(f)) for found in places for word, f in zip(found, families, strict=True) if word
-        }
-        self._members = np.array(sorted(members), np.int32).reshape(-1, 2)
+        # Listed names are numbered apart from the vocabulary, since Bill and Billy meet without a William.
+        self.listed = _forenames()
+        places = pc.index_in(vocabulary, value_set=self.listed.strings)
         self.known = np.zeros(len(vocabulary), np.int32)
-        listed = np.unique(self._members[:, 0])
-        self.known[listed] = np.arange(1, len(listed) + 1)
-        self._related = np.zeros((len(listed) + 1,) * 2, bool)
-        for name, nick in zip(*places, strict=True):
-            self._related[self.known[name or 0], self.known[nick or 0]] = bool(name and nick)
-        # Two nicknames of one name count only if they start alike: Bob and Bobby, but not Bob and Bert.
-        for family in np.unique(families):
-            words = self._members[self._members[:, 1] == family, 0]
-            alike = self.stems[words][:, None] == self.stems[words]
-            self._related[np.ix_(self.known[words], self.known[words])] |= alike
-        self._related |= self._related.T
+        self.known[to_numpy(places.is_valid())] = to_numpy(places.drop_null())
 
     def families(self, words: Ints) -> tuple[Ints, Ints]:
-        """The formal names that words are or stand for, as indexes into `words` and into `family_names`."""
-        sizes = np.bincount(self._members[:, 0], minlength=len(self.lengths))
-        places = spans(offsets_of(sizes)[words], sizes[words])
-        return np.repeat(np.arange(len(words)), sizes[words]), self._members[places, 1]
+        """The formal names that words are or stand for, as indexes into `words` and into `listed.strings`."""
+        known, counts = self.known[words], self.listed.family_counts
+        places = spans(offsets_of(counts)[known], counts[known])
+        return np.repeat(np.arange(len(words)), counts[known]), self.listed.families[places]
 
     def likeness(self, a: Ints, b: Ints, chinese: Bools, *, forenames: bool) -> Ints:
         """The Likeness of each pair of words. Only forenames have nicknames and short forms."""
@@ -148,7 +159,7 @@ class Words:
             typo &= (self.known[a] == 0) | (self.known[b] == 0)
         tests: dict[Likeness, Bools] = {
             Likeness.INITIAL: starts_alike & (self.is_initial[a] | self.is_initial[b]),
-            Likeness.NICKNAME: self._related[self.known[a], self.known[b]] & forenames,
+            Likeness.NICKNAME: self.listed.related[self.known[a], self.known[b]] & forenames,
             Likeness.SHORT: alike & short & forenames,
             Likeness.SPELLING: alike & spelling,
             Likeness.TYPO: alike & typo,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -53,6 +54,7 @@ _DECORATED = rf"(?i)\b(?:{_TITLES}|{_HONOURS}|{'|'.join(_GENERATIONS)})\b"
 _ORDINARY = r"^(?:[A-Z]?[a-z]+ |[A-Z]\.? )*[A-Z]?[a-z]{2,}$"
 _BOUNDARY = "|"
 _MIDDLES = 3
+_BASE = 0x5851F42D4C957F2D
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,36 @@ class Names:
 
     def sorted_text(self) -> Strings:
         return replace(self, words=np.sort(pair_numbers(self.rows, self.words)).astype(np.int32)).text()
+
+    def letters(self, kept: Bools | slice = slice(None)) -> Ints:
+        """A 64-bit hash of each name's kept words, run together."""
+        words = self.words[kept]
+        hashes, widths = self._word_hashes
+        return _hashes(hashes[words], widths[words], np.bincount(self.rows[kept], minlength=len(self.last)))
+
+    def bags(self) -> Ints:
+        """A 64-bit hash of each name's words, whatever their order."""
+        marks = np.random.default_rng(0).integers(1 << 63, size=len(self.vocabulary))
+        return _sums(marks[self.words], np.bincount(self.rows, minlength=len(self.last)))
+
+    @cached_property
+    def _word_hashes(self) -> tuple[Ints, Ints]:
+        widths = to_numpy(pc.binary_length(self.vocabulary))
+        data = np.frombuffer("".join(self.vocabulary.to_pylist()).encode(), np.uint8)
+        return _hashes(data, np.ones_like(data), widths), widths
+
+
+def _sums(values: Ints, counts: Ints) -> Ints:
+    """The total of each run of `counts` values."""
+    return np.diff(offsets_of(values)[offsets_of(counts)])
+
+
+def _hashes(pieces: Ints, widths: Ints, counts: Ints) -> Ints:
+    """The polynomial hash of each run of `counts` pieces of text, from the pieces' hashes and widths."""
+    starts = offsets_of(widths)
+    places = starts[:-1] - np.repeat(starts[offsets_of(counts)[:-1]], counts)
+    powers = _BASE ** np.arange(places.max(initial=0) + 1)
+    return _sums(pieces * powers[places], counts)
 
 
 def _without(strings: Strings, pattern: str, replacement: str = " ") -> Strings:

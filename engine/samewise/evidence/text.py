@@ -53,8 +53,6 @@ LETTER = r"a-z0-9\x{80}-\x{10FFFF}"
 @functools.cache
 def _plain_character(character: str) -> str:
     category = unicodedata.category(character)
-    if _SILENT.match(character):
-        return ""
     if character.isascii() or category[0] in "LMN":
         return _LETTERS.get(character, character)
     return "-" if category == "Pd" else " "
@@ -62,7 +60,10 @@ def _plain_character(character: str) -> str:
 
 def _unaccented(string: str) -> str:
     decomposed = unicodedata.normalize("NFKD", string.replace("´", "")).casefold()
-    return unicodedata.normalize("NFC", "".join(map(_plain_character, decomposed)))
+    spoken = _SILENT.sub("", decomposed)
+    return (
+        spoken if spoken.isascii() else unicodedata.normalize("NFC", "".join(map(_plain_character, spoken)))
+    )
 
 
 def plain(strings: Strings) -> Strings:
