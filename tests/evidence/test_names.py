@@ -5,6 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evidence.calling import call, one, rows
+from samewise.evidence.columns import strings_of
+from samewise.evidence.names import parse
 
 FORENAMES = [
     "William",
@@ -144,3 +146,17 @@ def test_ambiguity_counts_people_and_not_credits():
     forms = ["John Q. Smith", "John Smith", "J. Smith", "Smith"]
     more = dict(rows("ambiguity", [*names, *forms, "Ann B. Berg"]))
     assert more[forms[0]] < more[forms[1]] < more[forms[2]] < more[forms[3]]
+
+
+@given(st.lists(ODD_NAMES | st.text("ab é-", max_size=7), max_size=40))
+@settings(max_examples=20)
+@example(["Ann Lee", "An Nlee", "Lee Ann", "Annlee", "Ann Ann Lee", "", "?"])
+def test_hashes_are_equal_where_the_texts_are(strings):
+    names = parse(strings_of(strings))
+    for hashes, texts in (
+        (names.letters(), names.text(separator="")),
+        (names.letters(names.in_surname), names.text(names.in_surname, "")),
+        (names.bags(), names.sorted_text()),
+    ):
+        hashes, texts = hashes.tolist(), texts.to_pylist()
+        assert list(map(hashes.index, hashes)) == list(map(texts.index, texts))

@@ -90,7 +90,7 @@ def _variants(comparer: Comparer) -> Iterator[_Blocking]:
     # Surnames that somebody writes as several words, so that DeLuca meets de Luca.
     several = np.bincount(names.rows[names.in_surname], minlength=len(last)) > 1
     letters = comparer.surname_letters
-    spaced = to_numpy(pc.is_in(to_arrow(letters), to_arrow(letters[several]))) & (given > 0)
+    spaced = _among(letters, letters[several]) & (given > 0)
     for surname, among, loose in (
         (last, given > 0, False),
         (letters, spaced, False),
@@ -108,25 +108,35 @@ def _variants(comparer: Comparer) -> Iterator[_Blocking]:
     yield _Blocking(_keys(initialled & (middle > 0), initial, *rest), [_keys(middle > 0, initial, *rest)])
 
 
-def _sorted(keys: list[Keys]) -> Keys:
-    rows, numbers = map(np.concatenate, zip(*keys, strict=True))
+def _sorted(keys: Keys, others: Keys | None = None) -> Keys:
+    """Keys that none of the `others` has are left out first, if those are few."""
+    rows, numbers = keys
+    if others and 4 * len(others[1]) < len(numbers):
+        shared = _among(numbers, others[1])
+        rows, numbers = rows[shared], numbers[shared]
     order = np.argsort(numbers)
     return rows[order], numbers[order]
 
 
-def _blocks(offered: Ints, sought: Ints) -> tuple[Ints, Ints]:
-    """Where each sought key starts and stops among those offered. Both are sorted."""
-    if offered is not sought:
-        return np.searchsorted(offered, sought), np.searchsorted(offered, sought, side="right")
+def _among(numbers: Ints, others: Ints) -> Bools:
+    return to_numpy(pc.is_in(to_arrow(numbers), to_arrow(others)))
+
+
+def _blocks(blocking: _Blocking) -> tuple[Ints, Ints, Ints, Ints]:
+    """The seekers, the offerers, and where each seeker's block starts and stops among the offerers."""
+    if blocking.offered:
+        rows, numbers = map(np.concatenate, zip(*blocking.offered, strict=True))
+        seekers, sought = _sorted(blocking.sought, (rows, numbers))
+        offerers, offered = _sorted((rows, numbers), blocking.sought)
+        return seekers, offerers, np.searchsorted(offered, sought), np.searchsorted(offered, sought, "right")
+    seekers, sought = _sorted(blocking.sought)
     bounds = np.concatenate([[0], np.flatnonzero(np.diff(sought)) + 1, [len(sought)]])
-    return np.repeat(bounds[:-1], np.diff(bounds)), np.repeat(bounds[1:], np.diff(bounds))
+    return seekers, seekers, np.repeat(bounds[:-1], np.diff(bounds)), np.repeat(bounds[1:], np.diff(bounds))
 
 
 def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Batches of pairs. Each name's largest block that was too large to pair is recorded in `skipped`."""
-    seekers, sought = _sorted([blocking.sought])
-    offerers, offered = _sorted(blocking.offered) if blocking.offered else (seekers, sought)
-    starts, stops = _blocks(offered, sought)
+    seekers, offerers, starts, stops = _blocks(blocking)
     large = stops - starts > (_LARGEST_LOOSE_BLOCK if blocking.loose else _LARGEST_BLOCK)
     if not blocking.loose:
         np.maximum.at(skipped, seekers[large], (stops - starts)[large])

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from nicknames import NickNamer
 from rapidfuzz.distance import OSA, Prefix
 
-from samewise.arrays import Bools, Ints
+from samewise.arrays import Bools, Floats, Ints
 from samewise.evidence.columns import (
     Lists,
     Strings,
@@ -22,6 +23,7 @@ from samewise.evidence.columns import (
     objects,
     offsets_of,
     pair_numbers,
+    pairs_of,
     per_string,
     sets_of,
     spans,
@@ -131,6 +133,11 @@ class Words:
         places = spans(offsets_of(counts)[known], counts[known])
         return np.repeat(np.arange(len(words)), counts[known]), self.listed.families[places]
 
+    def _measured(self, scorer: Callable[..., float], a: Ints, b: Ints) -> Floats:
+        """The score of each pair of words, worked out once however many names have them."""
+        pairs, places = np.unique(pair_numbers(a, b), return_inverse=True)
+        return pairwise(scorer, *(self.strings[words] for words in pairs_of(pairs)))[places]
+
     def likeness(self, a: Ints, b: Ints, chinese: Bools, *, forenames: bool) -> Ints:
         """The Likeness of each pair of words. Only forenames have nicknames and short forms."""
         result = np.where(a == b, Likeness.EQUAL, Likeness.OTHER).astype(np.int8)
@@ -140,29 +147,30 @@ class Words:
             np.minimum(self.lengths[a], self.lengths[b]),
             np.maximum(self.lengths[a], self.lengths[b]),
         )
-        edits = pairwise(OSA.distance, self.strings[a], self.strings[b])
         starts_alike = self.initials[a] == self.initials[b]
         alike = (
             (shorter >= _SHORTEST)
             & (longer > _SHORTEST)
             & ~(chinese[rows] & self.is_pinyin[a] & self.is_pinyin[b])
         )
-        spelling = (self.sounds[a] == self.sounds[b]) & (edits <= (longer + 1) // 3)
-        typo = edits <= 1 + (longer >= 8)
-        short = (self.stems[a] == self.stems[b]) & (edits == longer - shorter) & (edits > 1)
-        short[short] = (
-            pairwise(Prefix.similarity, self.strings[a[short]], self.strings[b[short]]) == shorter[short]
-        )
+        short = (self.stems[a] == self.stems[b]) & (longer - shorter > 1)
+        short[short] = self._measured(Prefix.similarity, a[short], b[short]) == shorter[short]
+        spelling_edits = np.where(self.sounds[a] == self.sounds[b], (longer + 1) // 3, 0)
+        typo_edits = 1 + (longer >= 8)
         if forenames:
             # Maria is not a misspelled Mario, nor Joan a misspelled John.
             alike &= (self.ends_in_a[a] == self.ends_in_a[b]) | short
-            typo &= (self.known[a] == 0) | (self.known[b] == 0)
+            typo_edits[(self.known[a] > 0) & (self.known[b] > 0)] = 0
+        # Letters are compared only where the least possible distance is small enough to matter.
+        edits = np.maximum(longer - shorter, 1)
+        near = alike & (edits <= np.maximum(spelling_edits, typo_edits))
+        edits[near] = self._measured(OSA.distance, a[near], b[near])
         tests: dict[Likeness, Bools] = {
             Likeness.INITIAL: starts_alike & (self.is_initial[a] | self.is_initial[b]),
             Likeness.NICKNAME: self.listed.related[self.known[a], self.known[b]] & forenames,
             Likeness.SHORT: alike & short & forenames,
-            Likeness.SPELLING: alike & spelling,
-            Likeness.TYPO: alike & typo,
+            Likeness.SPELLING: alike & (edits <= spelling_edits),
+            Likeness.TYPO: alike & (edits <= typo_edits),
         }
         result[rows] = np.select(list(tests.values()), list(tests), Likeness.OTHER)
         return result
