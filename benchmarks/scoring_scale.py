@@ -1,6 +1,8 @@
 """Time and memory of `difficulty` and `score` on generated credits of growing size.
 
-Usage: python benchmarks/scoring_scale.py [REFERENCES...]
+Usage: python benchmarks/scoring_scale.py [REFERENCES | FOLDER]...
+
+A folder is one that `samewise imdb generate` wrote.
 """
 
 import sys
@@ -11,15 +13,18 @@ import duckdb
 from measure import measure
 
 
-def main(sizes: list[int]) -> None:
+def main(inputs: list[str]) -> None:
     print("| References | Command | Seconds | CPU seconds | GiB |")
     print("|--:|---|--:|--:|--:|")
-    for size in sizes:
+    for given in inputs:
         with tempfile.TemporaryDirectory() as scratch:
-            data, clusters = Path(scratch, "data"), Path(scratch, "exact.csv")
-            measure("samewise", "imdb", "generate", "--references", size, "--seed", 1, "--out", data)
+            data, clusters = Path(given), Path(scratch, "exact.csv")
+            if given.isdecimal():
+                data = Path(scratch, "data")
+                measure("samewise", "imdb", "generate", "--references", given, "--seed", 1, "--out", data)
             table = duckdb.read_csv(str(data / "references.csv"), all_varchar=True)
             table.select("ref_id, name AS entity_id").write_csv(str(clusters))
+            size = len(table)
             commands = {
                 "score": ["score", clusters],
                 "score --data": ["score", clusters, "--data", data],
@@ -34,4 +39,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(word) for word in sys.argv[1:]] or [100_000, 1_000_000])
+    main(sys.argv[1:] or ["100000", "1000000"])

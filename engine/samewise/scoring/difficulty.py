@@ -138,22 +138,21 @@ class Difficulty:
         """
         log.info("weighing relational ambiguity")
         references, delta = self.references, self.parameters.delta
-        name_count = len(references.names)
-        entity_of, name_of = self.names.owners, self.names.items
-        if not len(name_of):
-            return np.zeros(self.count)
-        role = np.searchsorted(
-            entity_of.astype(np.int64) * name_count + name_of,
-            self.truth.astype(np.int64) * name_count + references.name,
-        )
-        role[(self.truth < 0) | (references.name < 0)] = -1
+        name_count, close = len(references.names), self._close
         event = np.where(np.append(self.crowded, True)[references.event], -1, references.event)
-        events, casts = group(references.name, event, name_count), group(event, role, self._event_count)
+        events = group(references.name, event, name_count)
         spread = events.lengths
         weights = np.where((spread > 1) & (spread <= delta), WEIGHT_UNIT / np.log2(np.maximum(spread, 2)), 0)
-        graph = events, casts, name_of, entity_of, self._close
-        lures = _summed(partial(kernels.weigh_lures, *graph, weights.astype(np.int64)))
-        return np.pad(lures / (WEIGHT_UNIT + lures), (0, self.count - len(lures)))
+
+        # Only a name that two entities bear, or that is close to another, can be in a lure.
+        rivalled = np.bincount(self.names.items, minlength=name_count + 1) > 1
+        rivalled[close.items] = rivalled[np.flatnonzero(close.lengths)] = True
+        chosen = np.flatnonzero(rivalled[references.name] & (self.truth >= 0))
+        casts = group(event[chosen], chosen, self._event_count)
+        roles = np.column_stack([references.name[casts.items], self.truth[casts.items]])
+        graph = events, casts.starts, roles, close, weights.astype(np.int64), self.count
+        lures = _summed(partial(kernels.weigh_lures, *graph))
+        return lures / (WEIGHT_UNIT + lures)
 
     @cached_property
     def events(self) -> Lists:
@@ -187,9 +186,13 @@ class Difficulty:
 
     @cached_property
     def _close(self) -> Lists:
+        """Each pair of close names once, under the rarer, whose list is then read less often."""
         log.info("finding close names")
-        first, second, _ = close_pairs(self.references.names, self.parameters.distance)
-        return group(first, second, len(self.references.names))
+        names, name = self.references.names, self.references.name
+        first, second, _ = close_pairs(names, self.parameters.distance)
+        uses = np.bincount(name[name >= 0], minlength=len(names)).astype(np.int32)
+        turned = uses[first] > uses[second]
+        return group(np.where(turned, second, first), np.where(turned, first, second), len(names))
 
     @cached_property
     def _close_pairs(self) -> tuple[Ints, Ints]:

@@ -105,47 +105,63 @@ def visit_neighbours(
 @kernel
 def weigh_lures(
     events: Lists,
-    casts: Lists,
-    name_of: Ints,
-    entity_of: Ints,
+    starts: Ints,
+    roles: Ints,
     close: Lists,
     weights: Ints,
+    entities: int,
     part: int,
     parts: int,
 ) -> Ints:
     """The weight of each entity's lures, found one co-star name at a time.
 
-    A role is an entity under one of its names. `events` lists each name's events, `casts` each event's roles,
-    and `weights` says what a lure through each name is worth.
+    A role is a row with a name and an entity, and those of event `h` are `roles[starts[h] : starts[h + 1]]`.
+    `events` lists each name's events, and `weights` says what a lure through each name is worth.
     """
-    totals = np.zeros(entity_of.max() + 1, np.int64)
-    unseen, several = -1, -2
-    seen_in = np.full(len(name_of), unseen, np.int32)
-    roles, next_namesake = np.zeros(len(name_of), np.int32), np.zeros(len(name_of), np.int32)
-    first_namesake = np.full(len(weights), -1, np.int32)
+    totals = np.zeros(entities, np.int64)
+    several = -1
+    # The roles beside the name in hand: each one's entity, its event, and the next with its name.
+    entity_of, seen_in, following = np.empty((3, len(roles)), np.int32)
+    names, first = np.empty(len(weights), np.int32), np.empty(len(weights), np.int32)
+    # A bit for each name, since most close names are absent and the bits stay in the processor's cache.
+    present = np.zeros(len(weights) // 64 + 1, np.int64)
     for w in range(part, len(weights), parts):
         if weights[w] == 0:
             continue
-        count = 0
-        for h in events.items[events.starts[w] : events.starts[w + 1]]:
-            for role in casts.items[casts.starts[h] : casts.starts[h + 1]]:
-                if seen_in[role] != unseen:
-                    seen_in[role] = several
-                elif name_of[role] != w:
-                    seen_in[role], roles[count] = h, role
-                    next_namesake[count], first_namesake[name_of[role]] = first_namesake[name_of[role]], count
-                    count += 1
-        for i in range(count):
-            role = roles[i]
-            e, u = entity_of[role], name_of[role]
+        count = name_count = 0
+        for k in range(events.starts[w], events.starts[w + 1]):
+            h = events.items[k]
+            for role in range(starts[h], starts[h + 1]):
+                u, e = roles[role, 0], roles[role, 1]
+                if u == w:
+                    continue
+                if present[u >> 6] >> (u & 63) & 1:
+                    i = head = first[u]
+                    while i >= 0 and entity_of[i] != e:
+                        i = following[i]
+                    if i >= 0:
+                        seen_in[i] = h if seen_in[i] == h else several
+                        continue
+                else:
+                    present[u >> 6] |= 1 << (u & 63)
+                    names[name_count], head = u, -1
+                    name_count += 1
+                entity_of[count], seen_in[count], following[count], first[u] = e, h, head, count
+                count += 1
+        for u in names[:name_count]:
             for k in range(close.starts[u] - 1, close.starts[u + 1]):
-                j = next_namesake[i] if k < close.starts[u] else first_namesake[close.items[k]]
-                while j >= 0:
-                    rival = entity_of[roles[j]]
-                    if rival != e and (seen_in[role] == several or seen_in[role] != seen_in[roles[j]]):
-                        totals[e] += weights[w]
-                        totals[rival] += weights[w]
-                    j = next_namesake[j]
-        for role in roles[:count]:
-            seen_in[role], first_namesake[name_of[role]] = unseen, -1
+                v = u if k < close.starts[u] else close.items[k]
+                i = first[u] if present[v >> 6] >> (v & 63) & 1 else -1
+                while i >= 0:
+                    j = following[i] if v == u else first[v]
+                    while j >= 0:
+                        if entity_of[i] != entity_of[j] and (
+                            seen_in[i] == several or seen_in[i] != seen_in[j]
+                        ):
+                            totals[entity_of[i]] += weights[w]
+                            totals[entity_of[j]] += weights[w]
+                        j = following[j]
+                    i = following[i]
+        for u in names[:name_count]:
+            present[u >> 6] = 0
     return totals

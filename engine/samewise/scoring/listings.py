@@ -68,6 +68,11 @@ class Listing:
                     f"{plain.origin} does not say which table each record is from, and in {linked.origin} "
                     f"the id {repeat[0]!r} is in several tables. Add a table column."
                 )
+        beside = f"{self.name} a POSITIONAL JOIN {records.name} b"
+        if not self.db.execute(
+            f"FROM {beside} WHERE ({self.matches(records)}) IS NOT TRUE LIMIT 1"
+        ).fetchall():
+            return np.arange(len(self), dtype=np.int32)  # Files often list the records in one order.
         return self._per_row(
             f"SELECT a.rowid, b.rowid FROM {self.name} a JOIN {records.name} b ON {self.matches(records)}"
         )
@@ -84,7 +89,7 @@ class Listing:
         ).fetchone()
 
     def _per_row(self, query: str) -> Ints:
-        rows, values = self.db.execute(query).fetchnumpy().values()
+        rows, values = self.db.sql(query).fetchnumpy().values()
         result = np.full(len(self), -1, np.int32)
         result[rows] = values
         return result

@@ -20,7 +20,7 @@ from samewise.tables.writing import unguarded
 
 LARGE_FILE = 500_000
 """From this many bytes on, DuckDB is the first to try a text file."""
-TOTAL = r"(?i)\s*(grand |sub-?)?totals?\s*(:.*)?"
+TOTAL = r"(?i)(grand |sub-?)?totals?\s*(:.*)?"
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,8 @@ def _id_fault(db: Connection, name: str, column: str, origin: str) -> str | None
     [(blank,)] = db.execute(f"SELECT min(_row) FROM {table} WHERE {key} IS NULL").fetchall()
     if blank is not None:
         return f"{origin}, row {blank}: {column} is blank. Every row needs one."
-    totals = f"(contains({key}, 'otal') OR contains({key}, 'OTAL')) AND regexp_full_match({key}, '{TOTAL}')"
+    # The first tests settle nearly every id without a regular expression.
+    totals = f"{key} >= 'G' AND ({key} LIKE '%otal%' OR {key} LIKE '%OTAL%') AND {key} SIMILAR TO '{TOTAL}'"
     for row, value in db.execute(
         f"SELECT _row, {key} FROM {table} WHERE {totals} ORDER BY 1 LIMIT 1"
     ).fetchall():
