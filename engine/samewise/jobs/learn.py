@@ -122,7 +122,8 @@ def _from_labels(facts: Facts, source: Source, is_answers: bool, holdout: float)
 
     def run(weights: Weights) -> Trial:
         facts.program = reweighted(facts.program, weights)
-        facts.regroup(groups, pass_number=1)
+        if facts.pass_number > 1:  # Otherwise the candidates and definitions still hold.
+            facts.regroup(groups, pass_number=1)
         examples = []
         for one in passes(facts):
             examples.append(Example.of(one.grounding, one.solution.values, labels.truth(one.grounding)))

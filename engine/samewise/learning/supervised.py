@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import lsq_linear
+from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
 from samewise.arrays import Floats
@@ -70,10 +71,11 @@ class Fit:
     def __init__(self, examples: Sequence[Example], written: Weights, signed: bool) -> None:
         self.examples, self.written = [e for e in examples if len(e.labels)], written
         self.names = [name for name in written if any(name in e.rules for e in self.examples)]
-        self.features = np.vstack([example.features(self.names) for example in self.examples])
+        # Few rules pull on a variable. A dense product also starts threads, which stall on a busy machine.
+        self.features = vstack([csr_array(e.features(self.names)) for e in self.examples], format="csr")
         self.labels = np.concatenate([example.labels for example in self.examples])
         self.start = np.array([written[name] for name in self.names])
-        squares = (self.features**2).sum(axis=0) / np.maximum(np.count_nonzero(self.features, axis=0), 1)
+        squares = (self.features**2).sum(axis=0) / np.maximum(self.features.count_nonzero(axis=0), 1)
         self.ridge = np.where(squares > 0, squares, 1.0) / DOUBT**2
         self.least, self.most = np.full((2, len(self.names)), [[-np.inf], [np.inf]])
         for i, name in enumerate(self.names):
@@ -118,7 +120,9 @@ class Fit:
         """The step to the least of the loss's quadratic model, within the weights' bounds."""
         if not self.names:
             return weights
-        curvature = (self.features.T * self._variances(weights)) @ self.features + np.diag(self.ridge)
+        curvature = (self.features.T * self._variances(weights) @ self.features).toarray() + np.diag(
+            self.ridge
+        )
         root = np.linalg.cholesky(curvature)
         target = -np.linalg.solve(root, slope + self.ridge * (weights - self.start))
         step: Floats = lsq_linear(root.T, target, (self.least - weights, self.most - weights), "bvls").x
