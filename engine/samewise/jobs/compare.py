@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 from samewise.database import connect
 from samewise.display import Displayed, Grid, Part
 from samewise.errors import InputError
+from samewise.jit import warm_up
 from samewise.jobs.explain import explaining
+from samewise.jobs.job import require_entity
 from samewise.jobs.resolve import resolve
 from samewise.pipeline import program_of
 from samewise.progress import log
@@ -109,11 +111,13 @@ def compare(
     """
     contenders, table = named(models), main_table(data)
     finished = {name: found for name, source in contenders.items() if (found := finished_clusters(source))}
+    programs = {name: program_of(str(model)) for name, model in contenders.items() if name not in finished}
+    for name, program in programs.items():
+        require_entity(str(contenders[name]), program)
     kinds: dict[str, Kind] = {
-        name: "collective" if is_collective(program_of(str(model))) else "local"
-        for name, model in contenders.items()
-        if name not in finished
+        name: "collective" if is_collective(program) else "local" for name, program in programs.items()
     }
+    warm_up()
     inputs = [table, truth, *(clusters for clusters, _ in finished.values())]
     with nullcontext() if out is None else output_folder(out, inputs) as folder, connect() as db:
         start = time.perf_counter()
@@ -136,7 +140,7 @@ def compare(
         for place, name in enumerate(kinds, 1):
             log.info(f"running {name}")
             run_folder = folder and folder / f"{place}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:60]}"
-            run = resolve(str(contenders[name]), data, run_folder, columns=columns)
+            run = resolve(programs[name], data, run_folder, columns=columns)
             runs |= {name: run_folder} if run_folder else {}
             entries[name] = entry(name, run.tables["clusters"], sum(run.run["seconds"].values()))
         for name, baseline in BASELINES.items():

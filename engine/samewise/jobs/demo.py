@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from samewise.imdb import generate
+from samewise.jit import in_threads, warm_up
 from samewise.jobs.resolve import resolve
 from samewise.jobs.score import score
 from samewise.tables import output_folder, write_csv
@@ -52,20 +54,25 @@ class Demo:
 def demo(out: str | PathLike[str] | None = None) -> Demo:
     """Generate a sample and resolve it with both IMDb models. `out` gets the sample and their clusters."""
     with output_folder(out) if out is not None else nullcontext() as folder:
+        warm_up()
         tables: dict[str, pa.Table] = dict(generate(REFERENCES, SEED).tables)
-        clusters = {model: resolve(model, tables["references"]).tables["clusters"] for model in MODELS}
+        # On so little data one model leaves a core idle.
+        runs = dict(zip(MODELS, in_threads(partial(_scored, tables), MODELS), strict=True))
+        clusters = {model: found for model, (found, _) in runs.items()}
         if folder:
             for name, table in {**tables, **clusters}.items():
                 write_csv(table, Path(folder, f"{name}.csv"))
-    scores = {
-        model: score(found, tables["truth"], tables["references"]).summary
-        for model, found in clusters.items()
-    }
+    scores = {model: summary for model, (_, summary) in runs.items()}
     people = _column(tables["truth"], "entity_id")
     credits = [Credit(**row, person=people[row["ref_id"]]) for row in tables["references"].to_pylist()]
     local, collective = (_column(clusters[model], "entity_id") for model in MODELS)
     case = _case(credits, _column(tables["events"], "title"), local, collective)
     return Demo(len(credits), len(set(people.values())), scores, case)
+
+
+def _scored(tables: dict[str, pa.Table], model: str) -> tuple[pa.Table, dict[str, Any]]:
+    clusters = resolve(model, tables["references"]).tables["clusters"]
+    return clusters, score(clusters, tables["truth"], tables["references"]).summary
 
 
 def _column(table: pa.Table, name: str) -> dict[str, Any]:

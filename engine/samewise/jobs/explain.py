@@ -13,6 +13,7 @@ from samewise.explaining.explainer import Explainer, Explanation
 from samewise.grounding.facts import is_linked
 from samewise.grounding.queries import PARTIAL, TOTAL
 from samewise.grounding.usage import walk
+from samewise.jit import warm_up
 from samewise.language.syntax import Call
 from samewise.runs.folder import read_run
 from samewise.runs.replay import Replay
@@ -39,6 +40,7 @@ def explaining(
     name = next((name for name in names if entity is None or name.lower() == entity.lower()), None)
     if name is None:
         raise InputError(f"The run in {folder} resolved {', '.join(names)}, and no {entity}.")
+    warm_up()
     replay = Replay.read(expanded(folder))
     calls = {part.function for part in walk(replay.program) if isinstance(part, Call)}
     for function in sorted(calls - {*SIGNATURES, *TOTAL, *PARTIAL}):

@@ -1,7 +1,6 @@
 """The page that `compare` writes: one file, whose size does not grow with the data."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ def render_comparison(contest: Contest, cases: Sequence[Case]) -> str:
                 "first": order[lead.result.name],
                 "second": order[lead.other.name],
                 "won": won,
-                "cases": [asdict(case) for case in cases],
+                "cases": cases,
             },
         )
     )
@@ -81,7 +80,11 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals["charts"] = charts
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    templates.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":"),
+        "ensure_ascii": False,
+        "default": vars,
+    }
     templates.filters |= {
         "count": "{:,}".format,
         "score": "{:.3f}".format,

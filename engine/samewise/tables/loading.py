@@ -102,6 +102,8 @@ def header_of(source: Source) -> list[str]:
     path = path_of(source)
     if path and _format(path) in ("text", "workbook"):
         header = _sheet(path, ()).header
+    elif path is None:
+        header = scans.arrow_table(source, ()).column_names
     else:
         with connect() as db, _readable(origin_of(source)), _scan(db, source, (), others=False) as scan:
             header = scan.header
