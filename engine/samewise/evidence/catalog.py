@@ -62,6 +62,12 @@ _MODULES: dict[str, dict[str, Signature]] = {
         "close": Signature((PREDICATE, TEXT, TEXT, SETTING, SETTING), None, optional=1),
         "sorted_neighbours": Signature((PREDICATE, TEXT, TEXT, SETTING), None, reads=(TEXT, TEXT)),
     },
+    "company": {
+        "company_size": Signature((PREDICATE, TEXT, NUMBER), None, reads=(TEXT, TEXT)),
+        "shared_company": Signature((PREDICATE,) * 2 + (TEXT,) * 3, None, reads=(TEXT, TEXT)),
+        "matching_company": Signature((PREDICATE,) * 2 + (TEXT,) * 4, None, reads=(TEXT, TEXT)),
+        "circle_overlap": Signature((PREDICATE,) * 3 + (TEXT,) * 2 + (NUMBER,) * 3, None, reads=(TEXT, TEXT)),
+    },
     "metablocking": {
         "shared_keys": Signature((PREDICATE, TEXT, TEXT, NUMBER, SETTING), None, reads=(TEXT, TEXT)),
     },
@@ -71,8 +77,12 @@ _signatures = {name: _MODULES[module][name] for name, module in _HOMES.items()}
 _registered: dict[str, Callable[..., Any]] = {}
 
 SIGNATURES: Mapping[str, Signature] = _signatures
-SHARED = frozenset({"close", "similar_names"})
+ON_CODES = frozenset(_MODULES["company"])
+"""The relations that only tell texts apart. They read and give whole numbers in their place, in any order."""
+SHARED = frozenset({"close", "similar_names", *ON_CODES})
 """The relations that take a keyword `share`, a `shares.Share`, and then work out only that part."""
+ROW_BY_ROW = frozenset(name for name, module in _HOMES.items() if module not in ("numbers", "dates"))
+"""The functions whose result for a row does not depend on the other rows, so that these can be split."""
 
 
 def implementation(name: str) -> Callable[..., Any]:
