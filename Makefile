@@ -23,5 +23,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[psl,test]'
+	$(BIN)/pip install --quiet --editable '.[cluster,psl,test]'
 	touch $@ .venv/installed

@@ -1,4 +1,4 @@
-"""Names for the NumPy arrays that the stages hand each other."""
+"""The NumPy arrays that the stages hand each other."""
 
 from typing import Any
 
@@ -8,3 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def distinct_numbers(numbers: Ints) -> Ints:
+    """What `np.unique` gives. That hashes before it sorts, which takes many times as long."""
+    numbers = np.sort(numbers)
+    return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])

@@ -9,13 +9,20 @@ import duckdb
 from samewise.jit import thread_count
 
 Connection = duckdb.DuckDBPyConnection
+THREAD_BYTES = 125_000_000
+"""The least memory that DuckDB advises for each of its threads."""
 
 
 @contextmanager
-def connect() -> Iterator[Connection]:
-    """An in-memory database that spills to a private folder and never fetches an extension."""
+def connect(memory: int | None = None) -> Iterator[Connection]:
+    """A database in memory, and past `memory` bytes in a private folder. It never fetches an extension."""
     with tempfile.TemporaryDirectory(prefix="samewise-") as spill:
         config = {"threads": thread_count(), "temp_directory": spill, "autoinstall_known_extensions": False}
+        if memory is not None:
+            config |= {
+                "memory_limit": f"{memory}B",
+                "threads": max(1, min(thread_count(), memory // THREAD_BYTES)),
+            }
         with duckdb.connect(config={key: str(value) for key, value in config.items()}) as connection:
             # In a notebook without ipywidgets the bar is off already, and DuckDB refuses to set it.
             with suppress(duckdb.InvalidInputException):

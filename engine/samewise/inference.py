@@ -1,10 +1,13 @@
 """Solving a grounding with any of the three solvers, or failing in the user's own terms."""
 
+from dataclasses import asdict
 from typing import Any
 
 from samewise.errors import ConflictError, InputError, SolverError, did_you_mean
 from samewise.grounding import Grounding
 from samewise.solvers import TOLERANCE, Solution, solve
+from samewise.solvers.parted import solve_in_parts
+from samewise.solvers.solution import Summary
 
 SOLVERS = ("admm", "cvxpy", "psl")
 
@@ -29,6 +32,20 @@ def solved(grounding: Grounding, solver: str = "admm", tolerance: float = TOLERA
         solution = solve_with_psl(grounding, tolerance)
     else:
         solution = solve(grounding, solver, tolerance)
+    _require_optimum(grounding, solver, solution)
+    return solution
+
+
+def solved_by_workers(grounding: Grounding, solver: str, tolerance: float) -> Summary:
+    """The same optimum, found part by part if the terms are kept in files."""
+    if not grounding.facts.workers.in_parts:
+        return solved(grounding, solver, tolerance).summary()
+    solution = solve_in_parts(grounding, grounding.facts.workers, solver, tolerance)
+    _require_optimum(grounding, solver, solution)
+    return solution
+
+
+def _require_optimum(grounding: Grounding, solver: str, solution: Solution | Summary) -> None:
     if solution.status == "infeasible":
         rules = (f"{rule.place}: {rule.text}" for rule in grounding.rules_of(solution.conflict))
         raise ConflictError(
@@ -40,10 +57,9 @@ def solved(grounding: Grounding, solver: str = "admm", tolerance: float = TOLERA
             f"may be as low as {solution.bound:.6g}, and a hard rule is off by {solution.max_violation:.2g}. "
             "Try a larger --tolerance or another --solver."
         )
-    return solution
 
 
-def certificate(solution: Solution) -> dict[str, Any]:
+def certificate(solution: Solution | Summary) -> dict[str, Any]:
     """What run.json says of a solve."""
     return {
         "status": solution.status,
@@ -52,4 +68,4 @@ def certificate(solution: Solution) -> dict[str, Any]:
         "max_violation": solution.max_violation,
         "ground_rules": solution.term_count,
         "variables": len(solution.values),
-    }
+    } | ({"cuts": asdict(solution.cuts)} if isinstance(solution, Summary) and solution.cuts else {})

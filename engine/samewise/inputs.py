@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from samewise.database import Connection
+from samewise.database import Connection, quote_name
 from samewise.errors import InputError, did_you_mean
 from samewise.language.syntax import Entity, Program, Table
+from samewise.memory import Memory
 from samewise.progress import log
 from samewise.tables import Data, Source, find_tables, header_of, load_table, origin_of
+
+ROW_BYTES, TEXT_BYTES = 100, 3
+"""What is held for each row of the input, and for each byte of its text, at the worst moment of a run."""
 
 
 def declared_tables(program: Program) -> list[Table]:
@@ -59,6 +63,15 @@ def load_tables(
             headers=headers,
         )
     return {table.name: loaded_name(table.name) for table in tables}
+
+
+def reserve_for(db: Connection, tables: Mapping[str, str], memory: Memory) -> None:
+    if memory.limit is not None:
+        for name, loaded in tables.items():
+            sizes = f"SELECT count(*), sum(strlen(COLUMNS(* EXCLUDE (_row)))) FROM {quote_name(loaded)}"
+            ((rows, *texts),) = db.execute(sizes).fetchall()
+            size = ROW_BYTES * rows + TEXT_BYTES * sum(filter(None, texts))
+            memory.reserve(loaded, size, f"The {rows:,} rows of the table {name}")
 
 
 def _by_alias(table: Table, source: Source, given: Mapping[str, str]) -> dict[str, str]:

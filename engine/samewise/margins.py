@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from samewise.arrays import Floats, Ints
 from samewise.evidence.columns import pair_numbers
 from samewise.grounding import Grounding
+from samewise.grounding.assembly import Batch
 from samewise.solvers.terms import AT_MOST, EQUAL, SQUARED
+from samewise.workers import Kept
 
 CERTAIN = 1e6
 """The weight given to a hard rule on one pair."""
@@ -30,19 +34,9 @@ class Margins:
 
     @staticmethod
     def of(grounding: Grounding, values: Floats, labels: Ints) -> Margins:
-        margins = np.zeros(len(values))
-        for batch in grounding.batches:
-            terms, lengths = batch.scaled(), np.diff(batch.terms.starts)
-            if not len(terms) or (terms.kinds[0] >= AT_MOST and lengths.min() > 1):
-                continue
-            parts = terms.coefficients * values[terms.variables]
-            apart = np.repeat(terms.row_sums(parts) + terms.offsets, lengths) - parts
-            ends = np.stack([apart, apart + terms.coefficients])
-            costs = np.abs(ends) if terms.kinds[0] == EQUAL else np.maximum(ends, 0)
-            costs **= 2 if terms.kinds[0] == SQUARED else 1
-            weights = terms.weights if batch.rule.weight else CERTAIN * (lengths == 1)
-            savings = np.repeat(weights, lengths) * (costs[0] - costs[1])
-            margins += np.bincount(terms.variables, savings, len(values))
+        workers = grounding.facts.workers
+        savings = partial(_savings, workers.scratch.keep(values))
+        margins = sum(workers.map(savings, workers.dealt(grounding.batches)), np.zeros(len(values)))
         pairs = grounding.unknowns.node_pairs()
         own = pairs[0] >= 0
         return Margins(
@@ -66,6 +60,25 @@ class Margins:
         """What concerns the first entity, which has `count` records."""
         own = self.pairs[0] < count
         return Margins(self.groups[:count], self.labels[:count], self.pairs[:, own], self.margins[own])
+
+
+def _savings(kept: Kept[Floats], batches: Sequence[Batch]) -> Floats:
+    values = kept.load()
+    margins = np.zeros(len(values))
+    for batch in batches:
+        terms = batch.scaled()
+        lengths = np.diff(terms.starts)
+        if not len(terms) or (terms.kinds[0] >= AT_MOST and lengths.min() > 1):
+            continue
+        parts = terms.coefficients * values[terms.variables]
+        apart = np.repeat(terms.row_sums(parts) + terms.offsets, lengths) - parts
+        ends = np.stack([apart, apart + terms.coefficients])
+        costs = np.abs(ends) if terms.kinds[0] == EQUAL else np.maximum(ends, 0)
+        costs **= 2 if terms.kinds[0] == SQUARED else 1
+        weights = terms.weights if batch.rule.weight else CERTAIN * (lengths == 1)
+        savings = np.repeat(weights, lengths) * (costs[0] - costs[1])
+        margins += np.bincount(terms.variables, savings, len(values))
+    return margins
 
 
 def confidences(passes: list[Margins]) -> Floats:

@@ -15,16 +15,18 @@ from samewise.database import connect
 from samewise.evidence.catalog import SIGNATURES
 from samewise.grounding import Facts, Grounding
 from samewise.grounding.usage import mentions
-from samewise.inference import solved
-from samewise.inputs import load_tables
+from samewise.inference import solved_by_workers
+from samewise.inputs import load_tables, reserve_for
 from samewise.jit import warm_up
 from samewise.language import load_model
 from samewise.language.syntax import Program
 from samewise.learning.estimation import apply_estimates
 from samewise.oracles.binding import BoundAnswers
 from samewise.progress import stage
-from samewise.solvers import TOLERANCE, Solution
+from samewise.solvers import TOLERANCE
+from samewise.solvers.solution import Summary
 from samewise.tables import Source
+from samewise.workers import Workers
 
 Model = str | PathLike[str] | Program
 """A built-in model's name, a rule file's path, or a checked program."""
@@ -33,7 +35,7 @@ Model = str | PathLike[str] | Program
 @dataclass(frozen=True)
 class Pass:
     grounding: Grounding
-    solution: Solution
+    solution: Summary
     labels: Ints
     """For each record, the first record of its cluster; both as nodes."""
 
@@ -49,16 +51,18 @@ def prepared(
     columns: Mapping[str, str] | None = None,
     seconds: dict[str, float] | None = None,
     answers: BoundAnswers | None = None,
+    workers: Workers | None = None,
 ) -> Iterator[Facts]:
     """The program's facts, with its tables loaded and its sure matches joined."""
-    seconds = {} if seconds is None else seconds
+    seconds, workers = {} if seconds is None else seconds, workers or Workers()
     warm_up()
-    with connect() as db:
+    with connect(workers.memory.tables) as db:
         with stage("load", seconds):
             tables = load_tables(db, program, sources, columns or {})
             if answers:
                 program, tables = answers.bind(db, program, tables)
-            facts = Facts(db, program)
+            reserve_for(db, tables, workers.memory)
+            facts = Facts(db, program, workers)
             facts.add_tables(tables)
         with stage("merge", seconds):
             facts.regroup(sure_matches(facts), pass_number=1)
@@ -85,7 +89,7 @@ def passes(
         with stage("ground", seconds):
             grounding = grounded(facts)
         with stage("solve", seconds):
-            solution = solved(grounding, solver, tolerance)
+            solution = solved_by_workers(grounding, solver, tolerance)
         with stage("cluster", seconds):
             labels = entities(grounding, solution.values)
         yield Pass(grounding, solution, labels)

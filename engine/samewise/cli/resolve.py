@@ -26,6 +26,16 @@ def resolve(
     tolerance: Annotated[
         float | None, typer.Option(metavar="GAP", help="The relative gap to certify.")
     ] = None,
+    memory: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="The most memory for each process, such as 8GB.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+    ] = None,
+    shared: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder that every worker reaches, if --out is not one."),
+    ] = None,
 ) -> None:
     """Find the entities in your tables."""
     from samewise.jobs.resolve import resolve
@@ -41,6 +51,9 @@ def resolve(
             tolerance=TOLERANCE if tolerance is None else tolerance,
             answers=answers,
             previous=previous,
+            memory=memory,
+            scheduler=scheduler,
+            shared=shared,
         )
     )
     print(f"The entities are in {out / 'clusters.csv'}.")

@@ -12,7 +12,7 @@ from samewise.arrays import Ints
 from samewise.clustering.demands import Demands
 from samewise.clustering.repair import SLACK
 from samewise.errors import InputError
-from samewise.grounding.assembly import both_sides
+from samewise.grounding.assembly import both_sides, scaled_terms
 from samewise.grounding.facts import Facts
 from samewise.grounding.forms import AnyRule, Form, form_of, has_sums, is_equality, purpose, summed
 from samewise.grounding.queries import net, without_unequal
@@ -128,7 +128,7 @@ class Breaches:
             pairs[name] = facts.store.create(within + candidates, 2)
         unknowns = Unknowns(facts, pairs)
         left, right = unknowns.node_pairs()
-        terms = Sums(unknowns, rule).terms()
+        terms = scaled_terms(Sums(unknowns, rule).batches())
         if rule.equality:
             terms = both_sides(terms)
         values = (labels[left] == labels[right])[terms.variables]

@@ -12,7 +12,7 @@ from samewise.clustering.partitions import NO_PAIRS, Affinities, Pairs, connect,
 from samewise.clustering.repair import Gains, Impossible, obey
 from samewise.grounding import Facts, Grounding
 from samewise.grounding.forms import purpose, verdicts
-from samewise.grounding.pairing import links
+from samewise.grounding.merges import links
 from samewise.grounding.usage import mentions
 from samewise.language.syntax import Atom, Condition
 

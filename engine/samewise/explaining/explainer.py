@@ -19,7 +19,7 @@ from samewise.explaining.witnesses import Witnesses, place_of
 from samewise.graphs import Graph, Partition
 from samewise.grounding import Facts, Grounding
 from samewise.grounding.forms import verdicts
-from samewise.grounding.pairing import links
+from samewise.grounding.merges import links
 from samewise.grounding.unknowns import Unknowns
 from samewise.grounding.usage import mentions
 from samewise.inference import solved

@@ -36,7 +36,7 @@ class Forces:
         acting = acting[np.argsort(terms.variables[acting], kind="stable")]
         self._starts = np.searchsorted(terms.variables[acting], np.arange(len(self.values) + 1))
         self._rows, self._forces = rows[acting], forces[acting]
-        self._batch_ends = np.cumsum([len(batch.terms) for batch in grounding.batches])
+        self._batch_ends = np.cumsum([batch.size for batch in grounding.batches])
 
     def on(self, variable: int) -> list[Pull]:
         """From the strongest pull together to the strongest pull apart."""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from samewise.evidence.catalog import SIGNATURES, implementation
-from samewise.grounding.store import Rows
+from samewise.evidence.catalog import ON_CODES, ROW_BY_ROW, SHARED, SIGNATURES, implementation
+from samewise.evidence.shares import Share
+from samewise.grounding.store import Columns, Rows
 from samewise.language.signatures import STATE, Kind
 from samewise.language.syntax import BuiltIn, Call, Constant, PredicateName, Type, Variable, Wildcard
 
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from samewise.grounding.facts import Facts
 
 COLUMNS = (Kind.TEXT, Kind.NUMBER)
+CELL_BYTES, TEXT_BYTES = 20, 30
+"""The memory that a function or relation takes for each cell that it reads, and for each byte of text."""
 
 
 def own_arguments(name: str, arguments: Sequence[object]) -> list[Variable | Constant | Wildcard]:
@@ -37,34 +42,69 @@ def relation(facts: Facts, call: BuiltIn) -> Rows:
             return facts.store.create(f"SELECT {facts.pass_number}::DOUBLE AS c0", 1)
     kinds = SIGNATURES[call.relation].parameters
     given = [(a, kind) for a, kind in zip(call.arguments, kinds, strict=False) if kind not in COLUMNS]
+    question = (call.relation, *(_identity(facts, argument) for argument, _ in given))
+    return facts.store.remember(question, lambda: _relation(facts, call.relation, given), costly=True)
 
-    def compute() -> Rows:
-        results = implementation(call.relation)(*(_fixed(facts, a, kind) for a, kind in given))
-        own = [kind for kind in kinds if kind in COLUMNS]
-        return _stored(facts, [], [_encoded(facts, r, kind) for r, kind in zip(results, own, strict=True)])
 
-    return facts.store.remember((call.relation, *(_identity(facts, a) for a, _ in given)), compute)
+def _relation(facts: Facts, name: str, given: Sequence[tuple[object, Kind]]) -> Rows:
+    workers, on_codes = facts.workers, name in ON_CODES
+    read = {a.name: facts.atoms(a.name) for a, _ in given if isinstance(a, PredicateName)}
+    what = f"{name} of {' and '.join(read)}"
+    size = CELL_BYTES * sum(rows.size * rows.width for rows in read.values())
+    workers.memory.require(size, what)
+    arguments = [_fixed(facts, argument, kind, on_codes) for argument, kind in given]
+    size += TEXT_BYTES * sum(_text_bytes(argument) for argument in arguments)
+    workers.each.require(size, what)
+
+    work = partial(implementation(name), *arguments)
+    if name in SHARED:
+        count = workers.parts(2 * size)
+        results = workers.map(partial(_of_share, work), [Share(index, count) for index in range(count)])
+    else:
+        results = workers.map(partial(_with, work), [()])
+    own = [kind for kind in SIGNATURES[name].parameters if kind in COLUMNS]
+
+    def stored(result: Sequence[Any]) -> Rows:
+        pairs = zip(result, own, strict=True)
+        return _stored(
+            facts, [], [c if on_codes and k is Kind.TEXT else _encoded(facts, c, k) for c, k in pairs]
+        )
+
+    parts = list(map(stored, results))
+    return facts.store.union(parts, len(own)) if any(part.size for part in parts) else parts[0]
+
+
+def _of_share(work: Callable[..., Any], share: Share) -> Any:
+    return work(share=share)
 
 
 def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
     """From a table of the arguments that vary to that table with the results."""
-    signature = SIGNATURES[call.function]
+    signature, workers = SIGNATURES[call.function], facts.workers
+    parameters = list(zip(call.arguments, signature.parameters, strict=False))
 
-    def compute(rows: Rows) -> Rows:
-        arrays = rows.arrays(ordered=False)
-        varying = iter(arrays)
-        arguments = []
-        for argument, kind in zip(call.arguments, signature.parameters, strict=False):
+    def arguments_of(arrays: Columns, size: int) -> list[Any]:
+        varying, arguments = iter(arrays), []
+        for argument, kind in parameters:
             if kind not in COLUMNS:
                 arguments.append(_fixed(facts, argument, kind))
             elif isinstance(argument, Constant):
                 value = (
                     facts.symbols.code(argument.value) if isinstance(argument.value, str) else argument.value
                 )
-                arguments.append(_decoded(facts, np.full(rows.size, value), kind is Kind.TEXT))
+                arguments.append(_decoded(facts, np.full(size, value), kind is Kind.TEXT))
             else:
                 arguments.append(_decoded(facts, next(varying), kind is Kind.TEXT))
-        result = implementation(call.function)(*arguments)
+        return arguments
+
+    def compute(rows: Rows) -> Rows:
+        rows.require_room(call.function, CELL_BYTES)
+        arrays = rows.arrays(ordered=workers.in_parts)
+        divisible = workers.in_parts and call.function in ROW_BY_ROW
+        count = min(workers.parts(_bytes_for(facts, arrays)), rows.size) if divisible else 1
+        spans = list(pairwise(np.linspace(0, rows.size, max(count, 1) + 1).astype(np.int64)))
+        parts = (arguments_of([array[start:stop] for array in arrays], stop - start) for start, stop in spans)
+        result = _joined(list(workers.map(partial(_with, implementation(call.function)), parts)))
         if signature.result is not Kind.TEXTS:
             return _stored(facts, arrays, [_encoded(facts, result, signature.result)], range(rows.width))
         owners = np.from_dlpack(result.value_parent_indices()).astype(np.int64)
@@ -75,6 +115,30 @@ def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
     return lambda rows: facts.store.remember((*question, rows.name), lambda: compute(rows))
 
 
+def _with(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    return function(*arguments)
+
+
+def _joined(parts: list[Any]) -> Any:
+    """Texts are encoded all at once, so that their codes do not depend on the number of parts."""
+    import pyarrow as pa
+
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pa.concat_arrays(parts)
+
+
+def _bytes_for(facts: Facts, arrays: Columns) -> int:
+    """The memory that a function may take for these arguments."""
+    texts = sum(facts.symbols.length(array) for array in arrays if array.dtype == np.int32)
+    return TEXT_BYTES * texts + CELL_BYTES * sum(map(len, arrays))
+
+
+def _text_bytes(argument: object) -> int:
+    columns = argument if isinstance(argument, tuple) else ()
+    return sum(column.dictionary.nbytes for column in columns[-1:] if not isinstance(column, np.ndarray))
+
+
 def _identity(facts: Facts, argument: object) -> object:
     """What, of an argument that does not vary, decides the result."""
     if isinstance(argument, PredicateName):
@@ -82,10 +146,12 @@ def _identity(facts: Facts, argument: object) -> object:
     return argument if isinstance(argument, Constant) else None
 
 
-def _fixed(facts: Facts, argument: object, kind: Kind) -> Any:
+def _fixed(facts: Facts, argument: object, kind: Kind, on_codes: bool = False) -> Any:
     if isinstance(argument, PredicateName):
         types = facts.program.predicates[argument.name].types
-        arrays = facts.atoms(argument.name).arrays()
+        arrays = facts.atoms(argument.name).arrays(ordered=not on_codes)
+        if on_codes:
+            return tuple(arrays[: len(types)])
         return tuple(_decoded(facts, array, t is Type.TEXT) for array, t in zip(arrays, types, strict=False))
     assert isinstance(argument, Constant)
     return float(argument.value) if kind is Kind.SETTING else argument.value

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
 
 from samewise.arrays import Floats
 from samewise.errors import InputError
-from samewise.grounding.assembly import assemble, not_convex
+from samewise.grounding.assembly import CELL_BYTES, Assembler, Batch, not_convex
 from samewise.grounding.forbidden import closes_chain, require_forbidden
 from samewise.grounding.forms import AnyRule, Form, form_of, is_equality, purpose
 from samewise.grounding.joins import Join, Lookup, Test
 from samewise.grounding.queries import Query, variables_of, without_unequal
 from samewise.grounding.search import Search
+from samewise.grounding.store import Columns
 from samewise.grounding.unknowns import MISSING, ONE, ZERO, Unknowns
 from samewise.language.syntax import Atom, Constant, LogicalRule, Type, Variable
-from samewise.solvers.terms import Terms
 
 CHEAP_ROWS = 200_000
 CHEAP_GROWTH = 2
@@ -50,9 +50,12 @@ class Clause:
     def search(self) -> Search:
         return Search(self.form, self.joins, self.waiting)
 
-    def terms(self, values: Floats | None = None, margin: float = 0.0) -> Terms:
-        """Those not given before that `values` violate, or with no values all of them."""
-        return self._assembled(self.search.rest() if values is None else self.search.violated(values, margin))
+    def batches(self, values: Floats | None = None, margin: float = 0.0) -> list[Batch]:
+        """The terms not given before that `values` violate, or with no values all of them."""
+        rows, form = self.search.rest() if values is None else self.search.violated(values, margin), self.form
+        assembler = Assembler.of(self.unknowns, self.rule)
+        assembled = partial(_assembled, assembler, len(form.unknown), form.coefficients, form.constant)
+        return list(rows.store.in_parts(assembled, [rows], CELL_BYTES))
 
     def estimate(self) -> float:
         """The number of substitutions, counted on a sample if it is large."""
@@ -176,19 +179,20 @@ class Clause:
 
         return f"{atom.predicate}({', '.join(map(shown, atom.arguments))})"
 
-    def _assembled(self, arrays: list[np.ndarray]) -> Terms:
-        size, width = len(arrays[-1]), len(self.form.unknown)
-        atoms = np.stack(arrays[:width], axis=1) if width else np.empty((size, 0), np.int32)
-        coefficients = np.tile(np.array(self.form.coefficients[:width]), (size, 1))
-        for i, j in combinations(range(width), 2):
-            repeated = np.flatnonzero(arrays[i] == arrays[j])
-            coefficients[repeated, i] += coefficients[repeated, j]
-            coefficients[repeated, j] = 0
-        offsets = np.full(size, self.form.constant)
-        for coefficient, column in zip(self.form.coefficients[width:], arrays[width:], strict=False):
-            offsets += coefficient * column
-        weights = np.prod(arrays[len(self.form.coefficients) :], axis=0, dtype=np.float64)
-        starts = np.arange(size + 1) * width
-        return assemble(
-            self.unknowns, self.rule, starts, atoms.ravel(), coefficients.ravel(), offsets, weights
-        )
+
+def _assembled(
+    assembler: Assembler, width: int, parts: list[float], constant: float, arrays: Columns
+) -> Batch:
+    """`parts` are the form's coefficients, of which the first `width` are unknown atoms'."""
+    size = len(arrays[-1])
+    atoms = np.stack(arrays[:width], axis=1) if width else np.empty((size, 0), np.int32)
+    coefficients = np.tile(np.array(parts[:width]), (size, 1))
+    for i, j in combinations(range(width), 2):
+        repeated = np.flatnonzero(arrays[i] == arrays[j])
+        coefficients[repeated, i] += coefficients[repeated, j]
+        coefficients[repeated, j] = 0
+    offsets = np.full(size, constant)
+    for coefficient, column in zip(parts[width:], arrays[width:], strict=False):
+        offsets += coefficient * column
+    weights = np.prod(arrays[len(parts) :], axis=0, dtype=np.float64)
+    return assembler.batch(np.arange(size + 1) * width, atoms.ravel(), coefficients.ravel(), offsets, weights)

@@ -9,12 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from samewise.arrays import Ints
+from samewise.arrays import Ints, distinct_numbers
 from samewise.database import Connection, quote_name, quote_text
 from samewise.errors import InputError
 from samewise.grounding.definitions import derive
 from samewise.grounding.origins import Origins
 from samewise.grounding.pairing import Candidates, candidates
+from samewise.grounding.shared import SharedStore
 from samewise.grounding.store import Rows, Store, columns, select_list
 from samewise.grounding.symbols import Symbols
 from samewise.grounding.usage import stateful_predicates
@@ -28,6 +29,7 @@ from samewise.language.syntax import (
     Table,
     Type,
 )
+from samewise.workers import Workers
 
 TABLE_MARK = "\x1f"
 """Between a table's name and an id, where linked tables' ids could overlap."""
@@ -70,9 +72,10 @@ class Groups:
 class Facts:
     """Derived predicates are worked out when first asked for, and again once the groups they read change."""
 
-    def __init__(self, db: Connection, program: Program) -> None:
+    def __init__(self, db: Connection, program: Program, workers: Workers | None = None) -> None:
         self.program = program
-        self.store = Store(db)
+        self.workers = workers = workers or Workers()
+        self.store = (SharedStore if workers.remote else Store)(db, workers)
         self.symbols = Symbols(self.store)
         self.origins = Origins(program)
         self.stateful = stateful_predicates(program)
@@ -111,7 +114,8 @@ class Facts:
                     quote_name(sources[table.name]), given[table.name], [True] * width
                 )
                 rows = self.store.create(sql, width)
-                if self.store.row(f"SELECT count(DISTINCT c0) FROM {rows}") == (rows.size,):
+                (ids,) = self.store.arrays(f"SELECT c0 FROM {rows} WHERE c0 IS NOT NULL")
+                if len(distinct_numbers(ids)) == rows.size:
                     rows.key = frozenset([0])
                 else:
                     rows = self.store.create(f"SELECT DISTINCT * FROM {rows}", width)
@@ -222,7 +226,7 @@ class Facts:
                 f"SELECT {select_list([f'c{table.columns.index(column)}'])} FROM {self._atoms[name]}"
             )
         every = " UNION ALL ".join(parts)
-        return self.store.arrays(f"SELECT DISTINCT c0 FROM ({every}) WHERE c0 IS NOT NULL ORDER BY c0")[0]
+        return distinct_numbers(self.store.arrays(f"FROM ({every}) WHERE c0 IS NOT NULL")[0])
 
 
 def is_linked(entity: Entity) -> bool:

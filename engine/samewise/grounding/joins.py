@@ -134,6 +134,10 @@ class Join:
 
     def advance(self, budget: float = math.inf) -> float:
         """Make the joins of at most `budget` rows. Returns the size of the next one, or 0 if none is left."""
+        with self.store.workers.each.blaming(self.purpose):
+            return self._advance(budget)
+
+    def _advance(self, budget: float) -> float:
         self.factors = self.factors or [Factor(self.store.create("SELECT true", 0), ())]
         while all(factor.rows.size for factor in self.factors):
             if self._simplify() or self._apply():
@@ -247,10 +251,13 @@ class Join:
         grouped = not key <= set(outputs)
         counted = self.counted and (grouped or bool(query.counts) or outputs == self.outputs)
         sql = query.sql(outputs, grouped, counted)
-        if len(heads) == 2 and self._bound(*heads) > MOST_STORED:
+        joined = self._bound(*heads) if len(heads) == 2 else 0
+        if joined > MOST_STORED:
             self._refuse(self._size(*heads), MOST_JOINED if grouped or len(parts) > 2 else MOST_STORED)
             sql += f" LIMIT {MOST_STORED + 1}"
-        rows = self.store.create(sql, len(outputs), counted, None if grouped else map(outputs.index, key))
+        rows = self.store.create(
+            sql, len(outputs), counted, None if grouped else map(outputs.index, key), joined
+        )
         self._refuse(rows.size, max(MOST_STORED, *(head.rows.size for head in heads)))
         for part in parts:
             if isinstance(part, Factor):

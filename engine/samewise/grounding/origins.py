@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from samewise.evidence.catalog import ON_CODES
 from samewise.language.syntax import (
     Atom,
     BuiltIn,
@@ -12,6 +13,7 @@ from samewise.language.syntax import (
     Literal,
     PredicateName,
     Program,
+    Type,
     Unknown,
     Variable,
 )
@@ -35,6 +37,13 @@ class Origins:
                     columns = self._of_columns(name)
                 case BuiltIn("group" | "paired" as relation, (PredicateName(entity), *arguments)):
                     columns = [{GIVEN, entity} if relation == "paired" else {GIVEN}, {GIVEN, entity}]
+                case BuiltIn(relation, arguments) if relation in ON_CODES:
+                    read = [self._of_columns(a.name) for a in arguments if isinstance(a, PredicateName)]
+                    people = set.intersection(read[0][0], *(read[-1] if len(read) > 1 else ()))
+                    columns = [
+                        people if isinstance(a, Variable) and a.type is Type.TEXT else set()
+                        for a in arguments
+                    ]
                 case _:
                     continue
             for argument, origins in zip(arguments, columns, strict=True):

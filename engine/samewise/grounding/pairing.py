@@ -1,7 +1,4 @@
-"""Which records are paired: the candidates of an entity, and the links that a merge makes.
-
-Both are conjunctions over two records, and both would be quadratic in a block if they were simply joined.
-"""
+"""The candidates of an entity. Blocks are counted and capped, since joining one is quadratic in its size."""
 
 from __future__ import annotations
 
@@ -10,14 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from samewise.arrays import Ints
 from samewise.grounding.joins import Factor, Join, blocks, shared
 from samewise.grounding.queries import Query, unequal_variables, variables_of
 from samewise.grounding.store import Rows, columns, select_list
 from samewise.language.syntax import Aggregate, Atom, Condition, Derived, Entity, Literal, Type, Variable
-from samewise.progress import log
 
 if TYPE_CHECKING:
     from samewise.grounding.facts import Facts
@@ -27,6 +20,8 @@ WINDOW = 5
 LEEWAY = 10
 """A block may be this many times the limit, if the other conditions then leave few pairs."""
 BLOCKS_NAMED = 5
+UNKNOWN_BYTES = 250
+"""What is held for each unknown at the worst moment of solving, clustering or writing."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +65,16 @@ def candidates(facts: Facts, name: str) -> Candidates:
             if all(block.size <= limit for block in cap.blocks) or not _crowded(rows, limit):
                 break
         parts.append(f"SELECT least(c0, c1) AS c0, greatest(c0, c1) AS c1 FROM {rows} WHERE c0 != c1")
-        found.append((rows, cap.blocks))
+        found.append((place, rows, cap.blocks))
         capped += cap.capped
     pairs = store.create(f"SELECT DISTINCT * FROM ({' UNION ALL '.join(parts)})", 2)
-    largest = sorted((block for _, some in found for block in some), key=lambda block: -block.size)
+    largest = sorted((block for *_, some in found for block in some), key=lambda block: -block.size)
+    place, *_ = max(found, key=lambda clause: clause[1].size)
+    advice = f"The clause at {place} gives the most."
+    if block := next((block for block in largest if block.place == place), None):
+        advice += f" Its largest block, {block.key!r}, has {block.size:,} members."
+    what = f"The {pairs.size:,} candidates of {name}"
+    facts.workers.memory.reserve(name, UNKNOWN_BYTES * pairs.size, what, advice)
     return Candidates(pairs, largest, capped)
 
 
@@ -152,66 +153,3 @@ class _Cap:
         return windowed(left, "a", join.outputs[0], "[0]"), windowed(
             right, "b", join.outputs[1], "[-1, 0, 1]"
         )
-
-
-def links(facts: Facts, purpose: str, body: Sequence[Condition], head: Atom) -> tuple[Ints, Ints]:
-    """Pairs of records that connect just what the pairs that wholly satisfy `body` do, in sorted order.
-
-    A pair with an id that is no record's is left out, with a warning.
-    """
-    query = pair_query(facts, purpose, body, head.arguments, certain=True)
-    ends, groups = [query.variable(argument) for argument in head.arguments], facts.groups[head.predicate]
-    found = _connecting(query.join(ends))
-    strangers = np.concatenate([side[~np.isin(side, groups.records)] for side in found])
-    if not len(strangers):
-        return found
-    log.warning(
-        f"{purpose} names ids that no record of {head.predicate} has, such as "
-        f"{facts.symbols.text(strangers.min())!r}. Their pairs are left out."
-    )
-    for end in ends:
-        query.include(groups.members, end, f"{end}@{head.predicate}")
-    return _connecting(query.join(ends))
-
-
-def _connecting(join: Join) -> tuple[Ints, Ints]:
-    """Records that the rest of the join cannot tell apart take part through one of them."""
-    join.on_pairing = twins = _Twins()
-    pairs = join.run().arrays(ordered=False)
-    left, right = [], []
-    for side, (classes, records) in twins.members.items():
-        firsts = records[np.unique(classes, return_index=True)[1]]
-        linked = np.isin(classes, pairs[side])
-        left.append(firsts[classes[linked]])
-        right.append(records[linked])
-        pairs[side] = firsts[pairs[side]]
-    a, b = np.concatenate([pairs[0], *left]), np.concatenate([pairs[1], *right])
-    codes = np.unique((np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))[a != b])
-    return (codes >> 32).astype(np.int32), codes.astype(np.int32)
-
-
-@dataclass
-class _Twins:
-    """Replaces each side's records by classes of those that agree on all the side's other variables."""
-
-    members: dict[int, list[np.ndarray]] = field(default_factory=dict)
-
-    def __call__(self, join: Join, left: Factor, right: Factor) -> tuple[Factor, Factor]:
-        return self._classes(join, 0, left), self._classes(join, 1, right)
-
-    def _classes(self, join: Join, side: int, factor: Factor) -> Factor:
-        record = join.outputs[side]
-        if record in join.needed([factor]):
-            return factor
-        position, width = factor.variables.index(record), factor.rows.width
-        own = columns(range(width))
-        rest = [column for column in own if column != own[position]]
-        own[position] = f"(row_number() OVER (ORDER BY {', '.join(rest) or 'NULL'}) - 1)::INTEGER"
-        distinct = f"SELECT DISTINCT {', '.join(rest) or 'true'} FROM {factor.rows}"
-        classes = join.store.create(f"SELECT {select_list(own)} FROM ({distinct})", width)
-        on = " AND ".join(f"k.{column} = t.{column}" for column in rest) or "true"
-        self.members[side] = join.store.arrays(
-            f"SELECT k.c{position} AS k, t.c{position} "
-            f"FROM {factor.rows} t JOIN {classes} k ON {on} ORDER BY ALL"
-        )
-        return Factor(classes, factor.variables)

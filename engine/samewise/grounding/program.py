@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from samewise.arrays import Floats, Ints
+from samewise.grounding.assembly import Batch, scaled_terms
 from samewise.grounding.clauses import Clause
 from samewise.grounding.facts import Facts
 from samewise.grounding.forms import AnyRule, has_sums
@@ -14,18 +13,6 @@ from samewise.grounding.sums import Sums
 from samewise.grounding.unknowns import Unknowns
 from samewise.language.syntax import ArithmeticRule
 from samewise.solvers.terms import Terms
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Terms of one rule, with weights that leave out the rule's own scale."""
-
-    rule: AnyRule
-    terms: Terms
-
-    def scaled(self) -> Terms:
-        scale = self.rule.weight.scale if self.rule.weight else 1.0
-        return replace(self.terms, weights=self.terms.weights * scale)
 
 
 class Grounding:
@@ -40,11 +27,11 @@ class Grounding:
             self.unknowns = Unknowns(facts)
             for rule in facts.program.rules:
                 if isinstance(rule, ArithmeticRule) and has_sums(rule):
-                    self.batches.append(Batch(rule, Sums(self.unknowns, rule).terms()))
+                    self.batches += Sums(self.unknowns, rule).batches()
                 elif (clause := Clause(self.unknowns, rule, drop_unlisted)).waiting:
                     self._lazy.append(clause)
                 else:
-                    self.batches.append(Batch(rule, clause.terms()))
+                    self.batches += clause.batches()
 
     @property
     def start(self) -> Floats:
@@ -52,9 +39,12 @@ class Grounding:
 
     def first_terms(self) -> Terms:
         """The terms grounded so far."""
-        return Terms.concatenate([batch.scaled() for batch in self.batches])
+        return scaled_terms(self.batches)
 
     def violated_terms(self, values: Floats, margin: float = 0.0) -> Terms:
+        return scaled_terms(self.violated_batches(values, margin))
+
+    def violated_batches(self, values: Floats, margin: float = 0.0) -> list[Batch]:
         return self._more(self.unknowns.with_fixed(values), margin)
 
     def all_terms(self) -> Terms:
@@ -64,7 +54,7 @@ class Grounding:
 
     def rules_of(self, terms: Ints) -> list[AnyRule]:
         """The rules behind these terms, each once."""
-        batches = np.searchsorted(np.cumsum([len(batch.terms) for batch in self.batches]), terms, "right")
+        batches = np.searchsorted(np.cumsum([batch.size for batch in self.batches]), terms, "right")
         return list({self.batches[i].rule.name: self.batches[i].rule for i in np.unique(batches)}.values())
 
     def results(self, predicate: str, values: Floats) -> str:
@@ -77,9 +67,9 @@ class Grounding:
         self._results = self.facts.store.load([*arguments, values[numbers]])
         return self.facts.readable(predicate, self._results)
 
-    def _more(self, values: Floats | None, margin: float) -> Terms:
+    def _more(self, values: Floats | None, margin: float) -> list[Batch]:
         with self.facts.store.sharing():
-            found = [Batch(c.rule, c.terms(values, margin)) for c in self._lazy]
+            found = [batch for clause in self._lazy for batch in clause.batches(values, margin) if batch.size]
         self._lazy = [clause for clause in self._lazy if not clause.search.finished]
-        self.batches += [batch for batch in found if len(batch.terms)]
-        return Terms.concatenate([batch.scaled() for batch in found])
+        self.batches += found
+        return found

@@ -16,9 +16,7 @@ import numpy as np
 from samewise.arrays import Floats, Ints
 from samewise.grounding.forms import Form
 from samewise.grounding.joins import Factor, Join, Test, shared
-from samewise.grounding.store import Rows
-
-Columns = list[np.ndarray]
+from samewise.grounding.store import Columns, Rows
 
 
 def shortfalls(form: Form, part: int, column: np.ndarray, values: Floats) -> Floats:

@@ -6,12 +6,17 @@ import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from samewise.database import Connection
+from samewise.workers import Workers
+
+R = TypeVar("R")
+Columns = list[np.ndarray]
 
 WORTH_KEEPING = 2_000_000
 """The most rows of a table that is kept in case another rule asks for it."""
@@ -25,6 +30,11 @@ def select_list(expressions: Sequence[str], count: str | None = None) -> str:
     """Name the expressions as a table's columns. SQL has no empty row, so one without any gets a filler."""
     named = [f"{sql} AS c{i}" for i, sql in enumerate(expressions)]
     return ", ".join([*named, f"{count} AS n"] if count else named) or "true AS filler"
+
+
+def share_of(source: str, index: int, shares: int) -> str:
+    """A query for one share of some rows. DuckDB moves the test on the first column as far in as it can."""
+    return f"FROM {source}" if shares == 1 else f"FROM {source} WHERE hash(c0) % {shares} = {index}"
 
 
 @dataclass(eq=False)
@@ -61,31 +71,49 @@ class Rows:
             f"SELECT DISTINCT {select_list(columns(positions))} FROM {self}", len(positions)
         )
 
-    def arrays(self, ordered: bool = True) -> list[np.ndarray]:
+    def arrays(self, ordered: bool = True) -> Columns:
         """The columns, followed by the counts if there are any."""
         sql = f"FROM {self} ORDER BY ALL" if ordered else f"FROM {self}"
         return self.store.arrays(sql)[: self.width + self.counted]
 
+    def require_room(self, what: str, cell_bytes: int) -> None:
+        """Refuse, under a memory limit, to hold more of these rows than fit."""
+        size = self.size * (self.width + self.counted) * cell_bytes
+        self.store.workers.memory.require(size, f"{what}, with {self.size:,} rows to hold at once,")
+
 
 class Store:
-    def __init__(self, db: Connection) -> None:
-        self.db = db
+    def __init__(self, db: Connection, workers: Workers) -> None:
+        self.db, self.workers = db, workers
         self._numbers = count()
         self._known: weakref.WeakValueDictionary[Hashable, Rows] = weakref.WeakValueDictionary()
         self._kept: list[Rows] | None = None
         self._unused: list[str] = []
+        self.prepare(db)
+
+    @staticmethod
+    def prepare(db: Connection) -> None:
         # Joins are ordered in `joins`, from the data's own degrees.
         db.execute("SET disabled_optimizers = 'join_order'")
 
     def row(self, sql: str) -> tuple[Any, ...]:
         return self.db.execute(sql).fetchall()[0]
 
-    def arrays(self, sql: str) -> list[np.ndarray]:
-        return [np.asarray(column) for column in self.db.sql(sql).fetchnumpy().values()]
+    def arrays(self, sql: str) -> Columns:
+        return _arrays(self.db, sql)
 
-    def create(self, sql: str, width: int, counted: bool = False, key: Iterable[int] | None = None) -> Rows:
-        """The result of a query over stored tables. The same query is run once."""
-        return self.remember(sql, lambda: self._run(sql, width, counted, key))
+    def in_parts(self, function: Callable[..., R], tables: Sequence[Rows], cell_bytes: int) -> Iterator[R]:
+        """The function's result for the tables' sorted columns, a share of their first column at a time."""
+        size = cell_bytes * sum(rows.size * (rows.width + rows.counted) for rows in tables)
+        shares = self.workers.parts(size) if tables[0].width and tables[0].size else 1
+        parts = [[f"{share_of(str(rows), i, shares)} ORDER BY ALL" for rows in tables] for i in range(shares)]
+        return self._each(partial(_with_columns, function), parts)
+
+    def create(
+        self, sql: str, width: int, counted: bool = False, key: Iterable[int] | None = None, joined: float = 0
+    ) -> Rows:
+        """The result of a query, run once, over stored tables that it may join into `joined` rows."""
+        return self.remember(sql, lambda: self._run(sql, width, counted, key, joined))
 
     def load(
         self, arrays: Sequence[np.ndarray], counted: bool = False, key: Iterable[int] | None = None
@@ -107,11 +135,11 @@ class Store:
             return parts[0] if parts else self.empty(width)
         return self.create(" UNION ".join(f"FROM {part}" for part in parts), width)
 
-    def remember(self, question: Hashable, answer: Callable[[], Rows]) -> Rows:
+    def remember(self, question: Hashable, answer: Callable[[], Rows], costly: bool = False) -> Rows:
         rows = self._known.get(question)
         if rows is None:
             rows = self._known[question] = answer()
-            if self._kept is not None and rows.size <= WORTH_KEEPING:
+            if self._kept is not None and (costly or rows.size <= WORTH_KEEPING):
                 self._kept.append(rows)
         return rows
 
@@ -124,12 +152,31 @@ class Store:
         finally:
             self._kept = outer
 
-    def _run(self, sql: str, width: int, counted: bool, key: Iterable[int] | None) -> Rows:
+    def _run(self, sql: str, width: int, counted: bool, key: Iterable[int] | None, joined: float = 0) -> Rows:
         # A finalizer may fire in the middle of a fetch, so it only lists its table for dropping.
         while self._unused:
-            self.db.execute(f"DROP TABLE {self._unused.pop()}")
+            self._drop(self._unused.pop())
         name = f"rows_{next(self._numbers)}"
-        (size,) = self.row(f"CREATE TABLE {name} AS {sql}")
+        size = self._make(name, sql, width, joined)
         rows = Rows(self, name, size, width, counted, frozenset(range(width) if key is None else key))
         weakref.finalize(rows, self._unused.append, name)
         return rows
+
+    def _each(
+        self, function: Callable[[Connection, Sequence[str]], R], parts: list[list[str]]
+    ) -> Iterator[R]:
+        return (function(self.db, queries) for queries in parts)
+
+    def _make(self, name: str, sql: str, width: int, joined: float) -> int:
+        return int(self.row(f"CREATE TABLE {name} AS {sql}")[0])
+
+    def _drop(self, name: str) -> None:
+        self.db.execute(f"DROP TABLE {name}")
+
+
+def _arrays(db: Connection, sql: str) -> Columns:
+    return [np.asarray(column) for column in db.sql(sql).fetchnumpy().values()]
+
+
+def _with_columns(function: Callable[..., R], db: Connection, queries: Sequence[str]) -> R:
+    return function(*(_arrays(db, sql) for sql in queries))

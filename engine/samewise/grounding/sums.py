@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from samewise.errors import InputError
-from samewise.grounding.assembly import assemble
+from samewise.grounding.assembly import CELL_BYTES, Assembler, Batch
 from samewise.grounding.forms import is_unknown, purpose, summed
 from samewise.grounding.joins import Factor, Lookup
 from samewise.grounding.queries import Query, variables_of
-from samewise.grounding.store import Rows, columns, select_list
+from samewise.grounding.store import Columns, Rows, columns, select_list
 from samewise.grounding.unknowns import Unknowns
 from samewise.grounding.usage import cardinalities
 from samewise.language.syntax import ArithmeticRule, Atom, Constant, Literal, Summed, Wildcard
-from samewise.solvers.terms import Terms
 
 TERM = "~term"
 
@@ -26,27 +26,12 @@ class Sums:
         self.unknowns, self.rule, self.facts = unknowns, rule, unknowns.facts
         self.bindings = self._bindings()
 
-    def terms(self) -> Terms:
-        size = self.bindings.rows.size
-        members = [self._members(addend.atom) for addend in self.rule.addends]
-        defined, offsets, weights, *factors = self._coefficients()
-        rows, atoms, coefficients = [np.empty(0, np.int64)], [np.empty(0, np.int32)], [np.empty(0)]
-        occupied = np.zeros(size, np.bool_)
-        for addend, factor, (terms, column, counts) in zip(self.rule.addends, factors, members, strict=True):
-            occupied[terms] = True
-            if is_unknown(self.facts, addend.atom):
-                rows.append(terms)
-                atoms.append(column)
-                coefficients.append(factor[terms] * counts)
-            else:
-                offsets += factor * np.bincount(terms, column * counts, size)
-        if (occupied & (defined == 0)).any():
-            raise InputError(f"{purpose(self.rule)} divides by the size of a sum that has no atoms.")
-        every = np.concatenate(rows)
-        order = np.argsort(every, kind="stable")
-        starts = np.searchsorted(every[order], np.arange(size + 1))
-        entries = np.concatenate(atoms)[order], np.concatenate(coefficients)[order]
-        return assemble(self.unknowns, self.rule, starts, *entries, offsets, weights * defined)
+    def batches(self) -> list[Batch]:
+        atoms = [addend.atom for addend in self.rule.addends]
+        unknown = [is_unknown(self.facts, atom) for atom in atoms]
+        tables = [self.bindings.rows.project([len(self.bindings.variables) - 1]), self._coefficients()]
+        assembled = partial(_assembled, Assembler.of(self.unknowns, self.rule), unknown)
+        return list(self.facts.store.in_parts(assembled, [*tables, *map(self._members, atoms)], CELL_BYTES))
 
     def _bindings(self) -> Factor:
         """The ordinary variables' values for which every atom is listed, and each binding's number."""
@@ -67,10 +52,10 @@ class Sums:
         """Join with the listed atoms, and return the variable for their numbers or values."""
         return self.unknowns.add(query, atom) if is_unknown(self.facts, atom) else query.variable(atom)
 
-    def _members(self, atom: Atom) -> list[np.ndarray]:
+    def _members(self, atom: Atom) -> Rows:
         """For each term, the atom's numbers or values in it, and how often each occurs."""
         query = self._query()
-        return self._filtered(query, atom, [TERM, self._add(query, atom)]).arrays()
+        return self._filtered(query, atom, [TERM, self._add(query, atom)])
 
     def _cardinality(self, atom: Atom) -> Rows:
         """For each term, the atoms in the sum. As in PSL, a closed predicate's unlisted ones count."""
@@ -107,8 +92,8 @@ class Sums:
             outputs=tuple(outputs),
         ).run()
 
-    def _coefficients(self) -> list[np.ndarray]:
-        """For each term: whether it is defined, its constant, its weight, and each addend's coefficient."""
+    def _coefficients(self) -> Rows:
+        """Each term that is defined, then 1, its constant, its weight, and each addend's coefficient."""
         query, rule = self._query(), self.rule
         for addend in rule.addends:
             for name in sorted(cardinalities(rule) & set(summed(addend.atom))):
@@ -116,12 +101,37 @@ class Sums:
         weight = "~weight" if rule.weight and rule.weight.factor else query.compute("1")
         numbers = [query.variable(addend.coefficient) for addend in rule.addends]
         outputs = [TERM, query.compute("1"), query.variable(rule.constant), weight, *numbers]
-        terms, *found = query.join(outputs).run().arrays(ordered=False)
-        filled = np.zeros((len(found), self.bindings.rows.size))
-        filled[:, terms] = found
-        return list(filled)
+        return query.join(outputs).run()
 
     def _query(self) -> Query:
         query = Query(self.facts, purpose(self.rule))
         query.factors.append(self.bindings)
         return query
+
+
+def _assembled(
+    assembler: Assembler, unknown: list[bool], bindings: Columns, numbers: Columns, *members: Columns
+) -> Batch:
+    """Each table starts with the term, and `bindings` lists all the terms."""
+    size = len(bindings[0])
+    filled = np.zeros((len(numbers) - 1, size))
+    filled[:, np.searchsorted(bindings[0], numbers[0])] = numbers[1:]
+    defined, offsets, weights, *factors = filled
+    rows, atoms, coefficients = [np.empty(0, np.int64)], [np.empty(0, np.int32)], [np.empty(0)]
+    occupied = np.zeros(size, np.bool_)
+    for is_inferred, factor, (terms, column, counts) in zip(unknown, factors, members, strict=True):
+        terms = np.searchsorted(bindings[0], terms)
+        occupied[terms] = True
+        if is_inferred:
+            rows.append(terms)
+            atoms.append(column)
+            coefficients.append(factor[terms] * counts)
+        else:
+            offsets += factor * np.bincount(terms, column * counts, size)
+    if (occupied & (defined == 0)).any():
+        raise InputError(f"{purpose(assembler.rule)} divides by the size of a sum that has no atoms.")
+    every = np.concatenate(rows)
+    order = np.argsort(every, kind="stable")
+    starts = np.searchsorted(every[order], np.arange(size + 1))
+    entries = np.concatenate(atoms)[order], np.concatenate(coefficients)[order]
+    return assembler.batch(starts, *entries, offsets, weights * defined)

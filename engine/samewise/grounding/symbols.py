@@ -58,21 +58,32 @@ class Symbols:
         joins = (f"LEFT JOIN symbols s{i} ON s{i}.{old} = {c}" for i, c in enumerate(columns) if texts[i])
         return f"SELECT {select_list(chosen)} FROM {table} t {' '.join(joins)}"
 
-    def decode(self, codes: Ints) -> pa.DictionaryArray:
-        """The texts, with a dictionary of only those in use."""
+    def texts(self) -> pa.Array:
+        """Every text, in the order of the codes."""
         import pyarrow as pa
-
-        from samewise.evidence.columns import to_arrow
 
         if self._texts is None or len(self._texts) < self.rows.size:
             known = [] if self._texts is None else [self._texts]
             query = f"SELECT c1 FROM symbols WHERE c0 >= {sum(map(len, known))} ORDER BY c0"
             fresh = self.store.db.sql(query).to_arrow_table().column(0).cast(pa.large_string())
             self._texts = pa.chunked_array(known + fresh.chunks, pa.large_string()).combine_chunks()
+        return self._texts
+
+    def length(self, codes: Ints) -> int:
+        """The bytes in these texts, counting each time that one occurs."""
+        offsets = np.frombuffer(self.texts().buffers()[1], np.int64)
+        return int(offsets[codes + 1].sum() - offsets[codes].sum())
+
+    def decode(self, codes: Ints) -> pa.DictionaryArray:
+        """The texts, with a dictionary of only those in use."""
+        import pyarrow as pa
+
+        from samewise.evidence.columns import to_arrow
+
         used = np.zeros(self.rows.size, np.bool_)
         used[codes] = True
         positions = np.cumsum(used, dtype=np.int32) - 1
-        dictionary = self._texts.take(to_arrow(np.flatnonzero(used))).cast(pa.string())
+        dictionary = self.texts().take(to_arrow(np.flatnonzero(used))).cast(pa.string())
         return pa.DictionaryArray.from_arrays(to_arrow(positions[codes]), dictionary)
 
     def encode(self, texts: pa.Array) -> Ints:
@@ -84,10 +95,13 @@ class Symbols:
         texts = (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).dictionary_encode()
         numbered = [to_arrow(np.arange(len(texts.dictionary))), texts.dictionary.cast(pa.large_string())]
         self.store.db.register("fresh", pa.Table.from_arrays(numbered, names=["position", "text"]))
-        self.add(["SELECT nullif(text, '') FROM fresh"])
-        positions, found = self.store.arrays(
-            "SELECT position, c0 FROM symbols JOIN fresh ON c1 = text WHERE text != ''"
-        )
+        lookup = "SELECT position, c0 FROM symbols JOIN fresh ON c1 = text WHERE text != ''"
+        positions, found = self.store.arrays(lookup)
+        if len(found) < len(texts.dictionary):
+            known = self.rows.size
+            self.add(["SELECT nullif(text, '') FROM fresh"])
+            more = self.store.arrays(f"{lookup} AND c0 >= {known}")
+            positions, found = np.append(positions, more[0]), np.append(found, more[1])
         self.store.db.unregister("fresh")
         codes: Ints = np.full(len(texts.dictionary) + 1, -1, np.int32)
         codes[positions] = found

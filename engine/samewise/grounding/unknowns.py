@@ -8,6 +8,7 @@ import numpy as np
 
 from samewise.arrays import Floats, Ints
 from samewise.grounding.facts import Facts
+from samewise.grounding.pairing import UNKNOWN_BYTES
 from samewise.grounding.queries import Query
 from samewise.grounding.store import Rows, columns, select_list
 from samewise.language.syntax import Atom, Entity, Listed, Unknown
@@ -34,7 +35,10 @@ class Unknowns:
                 rows = pairs[name] if pairs else facts.candidates(name).pairs
                 self._number(name, str(rows), arity)
             elif isinstance(predicate, Unknown):
-                self._atoms[name] = self._number(name, str(facts.atoms(predicate.over)), arity)
+                rows = facts.atoms(predicate.over)
+                what = f"{predicate.place}: the {rows.size:,} unknowns of {name}"
+                facts.workers.memory.reserve(name, UNKNOWN_BYTES * rows.size, what)
+                self._atoms[name] = self._number(name, str(rows), arity)
             elif isinstance(predicate, Listed) and predicate.open:
                 starts.append(self._number_listed(name, facts.listings[name], arity))
         self.start: Floats = np.concatenate(starts) if starts else np.zeros(self.count)

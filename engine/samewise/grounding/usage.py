@@ -1,7 +1,8 @@
 """What the parts of a program use."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
 
 from samewise.language.signatures import STATE
 from samewise.language.syntax import (
@@ -12,6 +13,7 @@ from samewise.language.syntax import (
     Place,
     PredicateName,
     Program,
+    Unknown,
     Variable,
 )
 
@@ -26,6 +28,17 @@ def walk(node: object) -> Iterator[object]:
             yield from walk(child)
 
 
+def replaced(node: Any, old: Variable, new: Variable) -> Any:
+    """A condition or expression with one variable in place of another."""
+    if isinstance(node, tuple):
+        return tuple(replaced(child, old, new) for child in node)
+    if not is_dataclass(node) or isinstance(node, Variable | type):
+        return new if node == old else node
+    return replace(
+        node, **{field.name: replaced(getattr(node, field.name), old, new) for field in fields(node)}
+    )
+
+
 def mentions(node: object) -> set[str]:
     """The predicates and built-in relations that a piece of syntax names."""
     names = set()
@@ -34,6 +47,16 @@ def mentions(node: object) -> set[str]:
             case Atom(name) | PredicateName(name) | BuiltIn(name):
                 names.add(name)
     return names
+
+
+def needed(program: Program, names: Iterable[str], blocking: bool = True) -> set[str]:
+    """Those of the names that are predicates, all that they are defined from, and what blocks any unknown."""
+    found, done = set(names), set[str]()
+    while fresh := (found & program.predicates.keys()) - done:
+        done |= fresh
+        for predicate in (program.predicates[name] for name in fresh):
+            found |= {predicate.over} if blocking and isinstance(predicate, Unknown) else mentions(predicate)
+    return done
 
 
 def cardinalities(node: object) -> set[str]:

@@ -14,7 +14,7 @@ from samewise.database import connect, quote_name
 from samewise.errors import InputError
 from samewise.evidence.columns import to_arrow
 from samewise.grounding import Facts, Grounding
-from samewise.grounding.usage import mentions
+from samewise.grounding.usage import mentions, needed
 from samewise.hierarchy.kernels import FAN, JOINED, ODD, PARTED
 from samewise.inference import solved
 from samewise.inputs import declared_tables, load_tables, loaded_name
@@ -159,13 +159,8 @@ class Rulebook:
         program = self.program
         rules = tuple(rule for rule in program.rules if unknown in mentions(rule))
         merges = program.merges if unknown == "Same" else ()
-        needed: set[str] = set()
-        found = wanted | mentions((rules, merges))
-        while fresh := (found & program.predicates.keys()) - needed:
-            needed |= fresh
-            for predicate in (program.predicates[name] for name in fresh):
-                found |= {predicate.over} if isinstance(predicate, Unknown) else mentions(predicate)
-        predicates = {name: predicate for name, predicate in program.predicates.items() if name in needed}
+        used = needed(program, wanted | mentions((rules, merges)))
+        predicates = {name: predicate for name, predicate in program.predicates.items() if name in used}
         return replace(program, predicates=predicates, rules=rules, merges=merges)
 
     @contextmanager

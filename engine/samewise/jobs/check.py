@@ -14,8 +14,9 @@ from samewise.grounding.forms import AnyRule, has_sums
 from samewise.grounding.pairing import Block
 from samewise.grounding.sums import Sums
 from samewise.grounding.unknowns import Unknowns
-from samewise.grounding.usage import mentions
+from samewise.grounding.usage import mentions, needed
 from samewise.inputs import sources_of
+from samewise.language.files import is_built_in
 from samewise.language.syntax import ArithmeticRule, Derived, Program, Table
 from samewise.pipeline import Model, prepared, program_of
 from samewise.results import described, record_ids
@@ -127,14 +128,17 @@ def _recall(unknowns: Unknowns, truth: Source) -> BlockingRecall:
 
 
 def _listed(facts: Facts) -> list[str]:
-    """The observed predicates, less those that only give candidates and so are never listed."""
+    """The observed predicates, less those that only give candidates, and built-in ones that nothing uses."""
     program = facts.program
     unlisted = {entity.over for entity in facts.entities} - mentions(program)
-    return [
+    observed = [p for p in program.predicates.values() if isinstance(p, Table | Derived)]
+    own = {
         p.name
-        for p in program.predicates.values()
-        if isinstance(p, Table | Derived) and p.name not in unlisted
-    ]
+        for p in observed
+        if isinstance(p, Table) or not all(is_built_in(c.place.file) for c in p.clauses)
+    }
+    used = needed(program, own | facts.groups.keys() | mentions((program.rules, program.merges)))
+    return [p.name for p in observed if p.name in used - unlisted]
 
 
 def _rule_size(unknowns: Unknowns, rule: AnyRule) -> RuleSize:

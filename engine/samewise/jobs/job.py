@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from samewise.errors import ConflictError, InputError
 from samewise.grounding import Facts
@@ -15,6 +15,7 @@ from samewise.oracles.binding import BoundAnswers
 from samewise.oracles.contradictions import contradiction
 from samewise.pipeline import Model, passes, prepared, program_of
 from samewise.tables import Data, Source
+from samewise.workers import Workers
 
 
 def require_entity(model: Model, program: Program) -> None:
@@ -29,6 +30,7 @@ class Job:
     columns: Mapping[str, str] | None
     solver: str
     tolerance: float
+    workers: Workers = field(default_factory=Workers)
 
     @staticmethod
     def of(model: Model, data: Data, columns: Mapping[str, str] | None, solver: str, tolerance: float) -> Job:
@@ -50,12 +52,12 @@ class Job:
         merged = False
 
         def attempt(fewer: BoundAnswers) -> None:
-            with prepared(self.program, self.sources, self.columns, answers=fewer) as facts:
+            with prepared(self.program, self.sources, self.columns, None, fewer, self.workers) as facts:
                 for _ in passes(facts, self.solver, self.tolerance) if merged else ():
                     pass
 
         try:
-            with prepared(self.program, self.sources, self.columns, seconds, answers) as facts:
+            with prepared(self.program, self.sources, self.columns, seconds, answers, self.workers) as facts:
                 merged = True
                 yield facts
         except ConflictError as error:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,12 +16,14 @@ import pyarrow as pa
 
 from samewise.arrays import Ints
 from samewise.display import Displayed, Part, top_of
+from samewise.errors import InputError
 from samewise.evidence.columns import to_numpy
 from samewise.grounding import Facts
 from samewise.inference import certificate
 from samewise.jobs.job import Job
 from samewise.language.syntax import Unknown
 from samewise.margins import Margins, confidences
+from samewise.memory import Memory, size_of
 from samewise.oracles.binding import BoundAnswers
 from samewise.pipeline import Model, passes
 from samewise.progress import log, stage
@@ -32,6 +34,8 @@ from samewise.runs.lasting import Earlier, carried_over, count_changes, read_ear
 from samewise.runs.replay import Replay, loaded_tables
 from samewise.solvers import TOLERANCE
 from samewise.tables import Data, Source, output_folder, write_csv, write_sheet
+from samewise.tables.sources import expanded
+from samewise.workers import Workers, alone
 
 CHANGES = " Since the previous run: {merge:,} merged, {split:,} split, {new:,} new, {gone:,} gone."
 
@@ -95,19 +99,42 @@ def resolve(
     tolerance: float = TOLERANCE,
     answers: Source | None = None,
     previous: str | PathLike[str] | None = None,
+    memory: str | int | None = None,
+    scheduler: str | None = None,
+    shared: str | PathLike[str] | None = None,
 ) -> Resolution:
     """Find the entities in `data`, and if `out` is given write them to that folder.
 
     `data` is a folder, a file or a data frame, or a mapping from the model's table names to files or frames.
     `columns` maps the model's columns to the headers that hold them. The entities obey `answers`, a file or
     frame with the columns a, b, c and answer, and keep the ids that they have in the run folder `previous`.
+
+    `memory`, in bytes or such as "8GB", limits each process. With the address of a Dask `scheduler`, its
+    workers do the work. They must all reach the folder `shared`, which is `out` unless it is given.
     """
+    if solver == "psl" and (memory is not None or scheduler is not None):
+        raise InputError("PSL solves the whole program at once. With --memory or --scheduler, use admm.")
     job = Job.of(model, data, columns, solver, tolerance)
     bound = None if answers is None else BoundAnswers.read(answers)
     earlier = {} if previous is None else read_earlier(previous, job.entities)
-    inputs = [*job.sources.values(), answers]
-    with output_folder(Path(out), inputs) if out is not None else nullcontext() as folder:
-        return resolved(job, bound, earlier, folder)
+    inputs, limit = [*job.sources.values(), answers], Memory(None if memory is None else size_of(memory))
+    with (
+        output_folder(Path(out), inputs) if out is not None else nullcontext() as folder,
+        _workers(limit, scheduler, None if shared is None else expanded(shared), folder) as workers,
+    ):
+        return resolved(replace(job, workers=workers), bound, earlier, folder)
+
+
+def _workers(
+    memory: Memory, scheduler: str | None, shared: Path | None, folder: Path | None
+) -> AbstractContextManager[Workers]:
+    if scheduler is None:
+        if shared:
+            raise InputError("--shared is the folder of a cluster's workers, so it needs --scheduler.")
+        return alone(memory)
+    from samewise.cluster import connected
+
+    return connected(scheduler, shared or folder or Path.cwd(), memory)
 
 
 def resolved(

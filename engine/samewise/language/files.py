@@ -60,6 +60,10 @@ def find_include(name: str, beside: Path) -> Path:
     raise InputError(f"There is no {name} beside this file or among the built-in ones.{suggestion}")
 
 
+def is_built_in(file: str) -> bool:
+    return Path(file).parent in (_folder("rules"), _folder("models"))
+
+
 def _folder(package: str) -> Path:
     return Path(str(resources.files(f"samewise.{package}")))
 

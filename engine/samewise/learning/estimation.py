@@ -177,7 +177,7 @@ def _mixture(grounding: Grounding) -> Mixture:
     span = grounding.unknowns.spans[entity]
     count = span.stop - span.start
     chosen = span.start + np.sort(random.choice(count, min(count, MOST_CANDIDATES), replace=False))
-    own = {name: pull[chosen] for name, pull in _pulls(grounding, rules).items() if pull[chosen].any()}
+    own = {name: pull for name, pull in _pulls(grounding, rules, chosen).items() if pull.any()}
     units = {name: pull[pull != 0][0] for name, pull in own.items()}
     levels = [
         rule
@@ -186,8 +186,8 @@ def _mixture(grounding: Grounding) -> Mixture:
         if np.allclose(own[rule.name][own[rule.name] != 0], units[rule.name])
     ]
     pairs, stands_for = _random_pairs(grounding, random)
-    strangers = _pulls(Grounding(facts.with_pairs(entity, pairs, levels)), levels)
-    affine = {b.rule.name: is_affine(b.terms) for b in grounding.batches if b.rule in levels}
+    strangers = _pulls(Grounding(facts.with_pairs(entity, pairs, levels)), levels, slice(None))
+    hinged = {b.rule.name for b in grounding.batches if b.rule in levels and not is_affine(b.terms)}
     adjustments: dict[str, Floats] = {}
     for rule in rules:
         if rule.weight and rule.name in own and rule not in levels:
@@ -205,7 +205,7 @@ def _mixture(grounding: Grounding) -> Mixture:
                 "but both apply to one pair. Make them exclusive, or rename one"
             )
         unit = np.array([units[rule.name] for rule in members])
-        free = np.array([affine[rule.name] for rule in members])
+        free = np.array([rule.name not in hinged for rule in members])
         seen = [np.count_nonzero(strangers[rule.name]) for rule in members]
         comparisons.append(
             Comparison(
@@ -252,8 +252,14 @@ def _inferred(grounding: Grounding, rule: AnyRule) -> list[str]:
     return [] if has_sums(rule) else [atom.predicate for atom in atoms]
 
 
-def _pulls(grounding: Grounding, rules: list[AnyRule]) -> dict[str, Floats]:
-    return {b.rule.name: pulls(b.terms, grounding.start) for b in grounding.batches if b.rule in rules}
+def _pulls(grounding: Grounding, rules: list[AnyRule], chosen: Ints | slice) -> dict[str, Floats]:
+    found: dict[str, Floats] = {}
+    for batch in grounding.batches:
+        if batch.rule in rules:
+            found[batch.rule.name] = (
+                found.get(batch.rule.name, 0) + pulls(batch.terms, grounding.start)[chosen]
+            )
+    return found
 
 
 def _random_pairs(grounding: Grounding, random: np.random.Generator) -> tuple[Ints, float]:

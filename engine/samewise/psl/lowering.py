@@ -12,10 +12,9 @@ import numpy as np
 
 from samewise.errors import ConflictError
 from samewise.grounding import Grounding
-from samewise.grounding.assembly import ROUNDING
+from samewise.grounding.assembly import ROUNDING, scaled_terms
 from samewise.grounding.clauses import Clause
 from samewise.grounding.forms import AnyRule, has_sums
-from samewise.grounding.program import Batch
 from samewise.grounding.store import Rows, columns, select_list
 from samewise.grounding.usage import mentions
 from samewise.language.syntax import (
@@ -130,7 +129,7 @@ class Lowering:
             clause = Clause(self.unknowns, rule, drop_unlisted=True)
             if joins := clause.joins[1:]:
                 clause.joins = joins
-                terms = Batch(rule, clause.terms()).scaled()
+                terms = scaled_terms(clause.batches())
                 self._add_ground_rule(
                     rule, terms, "The same, where a hard rule keeps the head's records apart."
                 )
@@ -138,10 +137,8 @@ class Lowering:
 
     def _terms_of(self, rule: AnyRule) -> Terms:
         if has_sums(rule):
-            return Terms.concatenate(
-                [batch.scaled() for batch in self.grounding.batches if batch.rule is rule]
-            )
-        return Batch(rule, Clause(self.unknowns, rule, drop_unlisted=True).terms()).scaled()
+            return scaled_terms(batch for batch in self.grounding.batches if batch.rule is rule)
+        return scaled_terms(Clause(self.unknowns, rule, drop_unlisted=True).batches())
 
     def _guard(self, unknown: str) -> str:
         if unknown not in self._guards:

@@ -3,8 +3,19 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from samewise.grounding.usage import mentions
-from samewise.language.syntax import Condition, Derived, Literal, LogicalRule, Program, Table, Variable
+from samewise.evidence.catalog import ON_CODES
+from samewise.grounding.usage import mentions, needed, walk
+from samewise.language.syntax import (
+    BuiltIn,
+    Condition,
+    Derived,
+    Literal,
+    LogicalRule,
+    PredicateName,
+    Program,
+    Table,
+    Variable,
+)
 
 
 def is_collective(program: Program) -> bool:
@@ -15,10 +26,14 @@ def is_collective(program: Program) -> bool:
     weighted = [rule for rule in program.rules if rule.weight]
     bodies = [merge.body for merge in program.merges]
     bodies += [rule.violation for rule in weighted if isinstance(rule, LogicalRule)]
-    for name in _needed(program, (*program.merges, *weighted)):
+    for name in needed(program, mentions((*program.merges, *weighted)), blocking=False):
         if isinstance(predicate := program.predicates[name], Derived):
             bodies += [clause.body for clause in predicate.clauses]
     events = _EventColumns(program)
+    for part in walk(tuple(bodies)):
+        match part:
+            case BuiltIn(relation, (PredicateName(attends), *_)) if relation in ON_CODES and events[attends]:
+                return True
     return any(
         event == other_event and mine - theirs and theirs - mine
         for body in bodies
@@ -52,14 +67,3 @@ class _EventColumns(dict[str, set[int]]):
             for place in self[atom.predicate]:
                 if isinstance(event := atom.arguments[place], Variable):
                     yield event, variables
-
-
-def _needed(program: Program, start: object) -> set[str]:
-    """The predicates that some syntax mentions, and all that those are defined from."""
-    needed: set[str] = set()
-    pending = [start]
-    while pending:
-        fresh = (mentions(pending.pop()) & program.predicates.keys()) - needed
-        needed |= fresh
-        pending += [program.predicates[name] for name in fresh]
-    return needed

@@ -4,6 +4,8 @@ Multipliers λ give the lower bound  Σ (λ·offset − λ²/4w) + Σ min over z
 where only squared rows have the λ² part. The gap to the objective is a sum over rows and variables.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,8 @@ VIOLATION_PER_GAP = 5
 """A hard term may be violated by this many times the tolerance."""
 SLACK = 1e-6
 """Hard terms that miss by no more than this are taken to be rounded, not to conflict."""
+TENSION_PER_PUSH = 1e-3
+"""A row that holds costs nothing, so a little of its multiplier counts as tension."""
 OBJECTIVE, BOUND, GAP, TENSION, VIOLATION, FINEST = range(6)
 
 
@@ -29,38 +33,72 @@ class Certificate(NamedTuple):
         return ~(self.errors <= tolerance)
 
 
-def certify(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Certificate:
-    """A gap is relative to the component's tension, so that no cost which nothing opposes can hide it.
+class Tally(NamedTuple):
+    """The rows' part of a certificate. The tallies of any pieces of a program add up to that of the whole."""
 
-    Tension is what the component costs beyond each variable's best value alone. Where there is none, a
-    hundredth of the lightest weight stands in.
-    """
-    sums = _sums(program, labels, z, multipliers)
-    scales = sums[TENSION] + 0.01 / np.where(sums[FINEST] > 0, sums[FINEST], 1.0)
-    errors = np.maximum(sums[GAP] / scales, sums[VIOLATION] / VIOLATION_PER_GAP)
-    return Certificate(float(sums[OBJECTIVE].sum()), float(sums[BOUND].sum()), errors)
+    sums: Floats
+    """A line for each component."""
+    forces: Floats
+    """Aᵀλ."""
+
+    @staticmethod
+    def blank(labels: Ints) -> Tally:
+        return Tally(np.zeros((labels.max(initial=-1) + 1, 6)), np.zeros(len(labels)))
+
+    @staticmethod
+    def of(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Tally:
+        tally = Tally.blank(labels)
+        _add_rows(program, labels, z, multipliers, tally.forces, tally.sums)
+        return tally
+
+    def add(self, piece: Tally, components: Ints, variables: Ints) -> None:
+        self.sums[components, :VIOLATION] += piece.sums[:, :VIOLATION]
+        self.sums[components, VIOLATION:] = np.maximum(self.sums[components], piece.sums)[:, VIOLATION:]
+        self.forces[variables] += piece.forces
+
+    def certificate(self, program: Reduced, labels: Ints, z: Floats) -> Certificate:
+        """A gap is relative to the component's tension, so that no cost which nothing opposes can hide it.
+
+        Tension is what the component costs beyond each variable's best value alone. Where there is none, a
+        hundredth of the lightest weight stands in.
+        """
+        _add_variables(program.cost, program.curvature, labels, z, self.forces, self.sums)
+        sums = self.sums.T
+        scales = sums[TENSION] + 0.01 / np.where(sums[FINEST] > 0, sums[FINEST], 1.0)
+        errors = np.maximum(sums[GAP] / scales, sums[VIOLATION] / VIOLATION_PER_GAP)
+        return Certificate(float(sums[OBJECTIVE].sum()), float(sums[BOUND].sum()), errors)
+
+    def infeasible(self, labels: Ints) -> int | None:
+        """From the hard rows' multipliers at z = 0: a component whose bound is positive even with no cost."""
+        bounds = self.sums[:, BOUND] + np.bincount(labels, np.minimum(self.forces, 0), len(self.sums))
+        proven = bounds > SLACK * self.sums[:, TENSION] / TENSION_PER_PUSH
+        return int(proven.argmax()) if proven.any() else None
+
+
+def certify(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Certificate:
+    return Tally.of(program, labels, z, multipliers).certificate(program, labels, z)
+
+
+def hard_tally(program: Reduced, labels: Ints, multipliers: Floats) -> Tally:
+    """What `Tally.infeasible` reads. The soft rows weigh nothing in it."""
+    hard = program.hard()
+    bare = program._replace(above=np.full(len(hard), np.inf), below=np.full(len(hard), np.inf))
+    return Tally.of(bare, labels, np.zeros(len(labels)), np.where(hard, multipliers, 0.0))
 
 
 def farkas_ray(program: Reduced, labels: Ints, multipliers: Floats) -> Floats | None:
-    """One component's hard multipliers, if they prove a positive bound even when nothing has a cost."""
-    ray, zeros = np.where(program.hard(), multipliers, 0.0), np.zeros(len(labels))
-    bounds = _sums(program._replace(cost=zeros, curvature=zeros), labels, zeros, ray)[BOUND]
-    row_labels = labels[program.first_variables()]
-    proven = bounds > SLACK * np.bincount(row_labels, np.abs(ray), len(bounds))
-    return np.where(row_labels == proven.argmax(), ray, 0.0) if proven.any() else None
-
-
-def _sums(program: Reduced, labels: Ints, z: Floats, multipliers: Floats) -> Floats:
-    sums = np.zeros((labels.max(initial=-1) + 1, 6))
-    _add_up(program, labels, z, multipliers, np.zeros(len(z)), sums)
-    return sums.T
+    """One component's hard multipliers, if they prove that it is infeasible."""
+    label = hard_tally(program, labels, multipliers).infeasible(labels)
+    if label is None:
+        return None
+    return np.where(program.hard() & (labels[program.first_variables()] == label), multipliers, 0.0)
 
 
 @lean_kernel
-def _add_up(
+def _add_rows(
     program: Reduced, labels: Ints, z: Floats, multipliers: Floats, forces: Floats, sums: Floats
 ) -> None:
-    starts, variables, coefficients, offsets, above, below, squared, cost, curvature = program
+    starts, variables, coefficients, offsets, above, below, squared, _, _ = program
     for row, multiplier in enumerate(multipliers):
         d, label = offsets[row], labels[variables[starts[row]]]
         for entry in range(starts[row], starts[row + 1]):
@@ -74,12 +112,18 @@ def _add_up(
         sums[label, OBJECTIVE] += penalty
         sums[label, BOUND] += multiplier * offsets[row] - conjugate
         sums[label, GAP] += abs(penalty + conjugate - multiplier * d)
-        sums[label, TENSION] += penalty + 1e-3 * abs(multiplier)
+        sums[label, TENSION] += penalty + TENSION_PER_PUSH * abs(multiplier)
         sums[label, FINEST] = max(sums[label, FINEST], 1 / above[row])
         # A soft row whose multiplier is still at the wrong limit has had no say in z, however light it is.
         limit = 0.0 if squared[row] else -below[row] if d > 0 else above[row]
         if weight == np.inf or (weight > 0 and multiplier == 0) or (limit != 0 and multiplier == limit):
             sums[label, VIOLATION] = max(sums[label, VIOLATION], abs(d))
+
+
+@lean_kernel
+def _add_variables(
+    cost: Floats, curvature: Floats, labels: Ints, z: Floats, forces: Floats, sums: Floats
+) -> None:
     for j, label in enumerate(labels):
         c, q = cost[j], curvature[j]
         alone, best = _cheapest(c, q), _cheapest(c + forces[j], q)

@@ -34,23 +34,35 @@ def lay_out(program: Reduced, chosen: Bools) -> Layout:
     row_labels = labels[program.variables[program.starts[indexes]]]
     used = np.bincount(row_labels, minlength=len(labels)) > 0
     places, count = np.where(used, np.cumsum(used) - 1, -1), int(used.sum())
-    variables, variable_edges = _group(places[labels], count)
-    order, row_edges = _group(places[row_labels], count)
+    variables, variable_edges = grouped(places[labels], count)
+    order, row_edges = grouped(places[row_labels], count)
     rows = indexes[order]
-    entries = int(np.diff(program.starts)[indexes].sum())
-    copy = Reduced.blank(len(rows), entries, program.cost[variables], program.curvature[variables])
     renumbered = np.empty(len(labels), np.uint32)
     renumbered[variables] = np.arange(len(variables))
-    _copy_rows(program, rows, renumbered, copy)
+    copy = copied(program, rows, renumbered, variables)
     return Layout(copy, variables, rows, variable_edges, row_edges)
 
 
-@lean_kernel
-def join(starts: Ints, variables: Ints, joining: Bools, roots: Ints) -> None:
+def copied(program: Reduced, rows: Ints, renumbered: Ints, variables: Ints) -> Reduced:
+    """Some rows with their variables renumbered, under the costs of `variables`."""
+    entries = int((program.starts[rows + 1] - program.starts[rows]).sum())
+    copy = Reduced.blank(len(rows), entries, program.cost[variables], program.curvature[variables])
+    _copy_rows(program, rows, renumbered, copy)
+    return copy
+
+
+def join(
+    starts: Ints, variables: Ints, joining: Bools, roots: Ints, loads: Ints | None = None, most: int = 0
+) -> None:
     """Point each variable, which starts as its own root, to the first that the marked rows join it with.
 
-    The rows that stay marked are a spanning forest.
+    The rows that stay marked are a spanning forest. With `loads`, no tree's total comes to exceed `most`.
     """
+    _join(starts, variables, joining, roots, np.empty(0, np.int64) if loads is None else loads, most)
+
+
+@lean_kernel
+def _join(starts: Ints, variables: Ints, joining: Bools, roots: Ints, loads: Ints, most: int) -> None:
     for row in range(len(joining)):
         if not joining[row]:
             continue
@@ -61,6 +73,10 @@ def join(starts: Ints, variables: Ints, joining: Bools, roots: Ints) -> None:
                 roots[other] = roots[roots[other]]
                 other = roots[other]
             if root >= 0 and other != root:
+                if len(loads):
+                    if loads[root] + loads[other] > most:
+                        continue
+                    loads[min(root, other)] += loads[max(root, other)]
                 joining[row] = True
                 roots[max(root, other)] = min(root, other)
             root = other if root < 0 else min(root, other)
@@ -68,7 +84,7 @@ def join(starts: Ints, variables: Ints, joining: Bools, roots: Ints) -> None:
         roots[variable] = roots[roots[variable]]
 
 
-def _group(labels: Ints, count: int) -> tuple[Ints, Ints]:
+def grouped(labels: Ints, count: int) -> tuple[Ints, Ints]:
     """The indexes in order of label, without those labelled -1, and where each label's begin."""
     edges = np.zeros(count + 1, np.uint32)
     edges[1:] = np.cumsum(np.bincount(labels + 1, minlength=count + 1)[1:])

@@ -25,7 +25,8 @@ class Presolve:
         """The variable of the whole program that stands for each reduced one."""
         columns = np.full(size, -1, np.int32)
         columns[self.kept] = np.arange(len(self.kept))
-        self._columns, self._fixed = columns[self._roots], fixed[self._roots]
+        self.columns, self.fixed = columns[self._roots], fixed[self._roots]
+        """For each variable of the whole program, its reduced one or -1, and its fixed value."""
 
         self.batches: list[Terms] = []
         self.fates: Ints = np.empty(0, np.int32)
@@ -35,7 +36,7 @@ class Presolve:
 
     def add(self, batch: Terms) -> None:
         """Equal terms are violated together, so it is enough to add them up within a batch."""
-        self.reduced, fates, constant = reduce(batch, self._columns, self._fixed, self.reduced)
+        self.reduced, fates, constant = reduce(batch, self.columns, self.fixed, self.reduced)
         self.batches.append(batch)
         self.fates = np.append(self.fates, fates)
         self.constant += constant
@@ -46,7 +47,7 @@ class Presolve:
         return bool(np.any(self.fates == IMPOSSIBLE))
 
     def values(self, z: Floats) -> Floats:
-        return np.where(self._columns >= 0, np.append(z, 0.0)[self._columns], self._fixed)
+        return np.where(self.columns >= 0, np.append(z, 0.0)[self.columns], self.fixed)
 
     def by_row(self, multipliers: Floats) -> Floats:
         """The rows' multipliers, from the terms'."""
@@ -96,6 +97,13 @@ class Presolve:
             tied = np.flatnonzero(self._roots != np.arange(len(self._roots)))
             multipliers[self._ties] = spsolve(matrix[self._ties][:, tied].T, -(matrix.T @ multipliers)[tied])
         return multipliers
+
+
+def may_tie_or_fix(terms: Terms) -> Terms:
+    """The only terms that can remove a variable."""
+    lengths = np.diff(terms.starts)
+    unary, binary = (terms.kinds >= AT_MOST) & (lengths == 1), (terms.kinds == EQUAL) & (lengths == 2)
+    return terms.take(np.flatnonzero(unary | binary))
 
 
 def _tie(terms: Terms, lengths: Ints, size: int) -> tuple[Ints, Ints]:

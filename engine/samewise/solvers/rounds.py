@@ -32,9 +32,7 @@ def solve(
     `warm` is an earlier solution over the same variables. Its values are the starting point, and so are its
     multipliers if the first terms are that solution's terms with other weights.
     """
-    if not 0 < tolerance < 1:
-        raise InputError(f"The tolerance must be above 0 and below 1, not {tolerance}.")
-    improve = _method(solver)
+    improve = method_for(solver, tolerance)
     presolve = Presolve(program.first_terms(), len(program.start))
     z, multipliers = _starting_point(presolve, program.start, warm)
     labels = components(presolve.reduced)
@@ -43,7 +41,7 @@ def solve(
     while True:
         rounds += 1
         log.info(f"Solving, round {rounds}: {len(presolve.fates):,} ground rules")
-        goal = Goal(tolerance, min(tolerance, max(tolerance * (len(multipliers) / SMALL) ** 2, FINEST_AIM)))
+        goal = goal_for(tolerance, len(multipliers))
         outcome = Outcome(0, multipliers)
         if not presolve.impossible:
             outcome = improve(presolve.reduced, labels, pending, z, multipliers, goal)
@@ -78,7 +76,13 @@ def solve(
     return Solution(status, values, objective, bound, violation, iterations, rounds, presolve, multipliers)
 
 
-def _method(solver: str) -> Method:
+def goal_for(tolerance: float, rows: int) -> Goal:
+    return Goal(tolerance, min(tolerance, max(tolerance * (rows / SMALL) ** 2, FINEST_AIM)))
+
+
+def method_for(solver: str, tolerance: float) -> Method:
+    if not 0 < tolerance < 1:
+        raise InputError(f"The tolerance must be above 0 and below 1, not {tolerance}.")
     if solver == "admm":
         return admm.improve
     if solver == "cvxpy":

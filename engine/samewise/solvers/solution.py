@@ -13,6 +13,30 @@ from samewise.solvers.terms import EQUAL, Terms
 Status = Literal["solved", "infeasible", "unconverged"]
 
 
+@dataclass
+class Cuts:
+    """The rounds of all cuts together, and otherwise the most that any one had."""
+
+    parts: int = 0
+    shared_variables: int = 0
+    consensus_rounds: int = 0
+    bytes_per_round: int = 0
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What `Solution` says, less the terms and their multipliers."""
+
+    status: Status
+    values: Floats
+    objective: float
+    bound: float
+    max_violation: float
+    term_count: int
+    cuts: Cuts | None = None
+    conflict: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+
 @dataclass(frozen=True)
 class Solution:
     """The objective and violation are those of the whole program, whose optimum is at least `bound`."""
@@ -31,6 +55,10 @@ class Solution:
     @property
     def term_count(self) -> int:
         return len(self.presolve.fates)
+
+    def summary(self) -> Summary:
+        numbers = self.objective, self.bound, self.max_violation, self.term_count
+        return Summary(self.status, self.values, *numbers, None, self.conflict)
 
     @cached_property
     def terms(self) -> Terms:

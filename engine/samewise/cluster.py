@@ -1,0 +1,115 @@
+"""The workers of a Dask cluster. Parts and results travel as files, whose names are all that Dask sees."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from threading import get_ident
+from typing import Any
+
+from samewise.errors import InputError, SamewiseError
+from samewise.memory import Memory
+from samewise.progress import log
+from samewise.workers import Kept, R, Scratch, T, Workers, private_folder
+
+PATIENCE = 15
+"""Seconds to wait for the scheduler, and then for its first worker."""
+DASK_SHARE = 0.75
+"""Dask pauses a worker at 80% of its memory limit."""
+
+
+class Cluster(Workers):
+    remote = True
+
+    def __init__(self, client: Any, scratch: Scratch, memory: Memory) -> None:
+        super().__init__(scratch, memory)
+        self.client = client
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        self.count = sum(worker["nthreads"] for worker in workers)
+        limits = [int(DASK_SHARE * w["memory_limit"] / w["nthreads"]) for w in workers if w["memory_limit"]]
+        self.each = Memory(min(filter(None, [memory.limit, *limits]), default=None))
+        self._noted: set[str] = set()
+
+    def map(self, function: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
+        from cloudpickle import dump
+
+        job, given = self.scratch.keep(function, dump), [self.scratch.keep(part) for part in parts]
+        paths = [str(part.path) for part in given]
+        futures = self.client.map(_do, paths, job=str(job.path), pure=False)
+        for part, future in zip(given, futures, strict=True):
+            done = Kept[tuple[R, list[str]]](path=Path(future.result()))
+            result, notes = done.load()
+            for note in notes:
+                if note not in self._noted:
+                    self._noted.add(note)
+                    log.warning(note)
+            self.exchanged += sum(kept.path.stat().st_size for kept in (job, part, done) if kept.path)
+            # Without its future, the part is not run again should its worker die later.
+            future.release()
+            part.drop()
+            done.drop()
+            yield result
+        job.drop()
+
+
+def _do(part: str, job: str) -> str:
+    """On a worker: run one part, and keep its result along with its notes for the user."""
+    notes, thread = BufferingHandler(capacity=1_000_000), get_ident()
+    notes.addFilter(lambda record: record.levelno >= logging.WARNING and record.thread == thread)
+    log.addHandler(notes)
+    try:
+        result = Kept[Any](path=Path(job)).load()(Kept[Any](path=Path(part)).load())
+    finally:
+        log.removeHandler(notes)
+    return str(Scratch(Path(job).parent).keep((result, [note.getMessage() for note in notes.buffer])).path)
+
+
+@contextmanager
+def connected(address: str, shared: Path, memory: Memory) -> Iterator[Cluster]:
+    """`shared` is a folder that has the same path on every worker."""
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+    except ImportError:
+        raise InputError(
+            '--scheduler needs Dask. Install Samewise with its extra: pip install ".[cluster]"'
+        ) from None
+    if not shared.is_dir():
+        raise InputError(f"The shared folder {shared} does not exist.")
+    try:
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client, private_folder(shared) as scratch:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise InputError(f"The scheduler at {address} has no workers.") from None
+        _check_workers(client, scratch)
+        try:
+            yield Cluster(client, scratch, memory)
+        except KilledWorker as error:
+            raise SamewiseError(
+                f"One part of the job killed each worker that tried it, such as {error.last_worker.address}. "
+                "They may have run out of memory: start them with --memory-limit, or lower --memory."
+            ) from None
+        except FutureCancelledError:
+            raise SamewiseError(f"The scheduler at {address} went away during the run.") from None
+
+
+def _check_workers(client: Any, scratch: Scratch) -> None:
+    """The functions sent are the standard library's, so that they run where Samewise is missing."""
+    for worker, found in client.run(version, "samewise", on_error="return").items():
+        if found != version("samewise"):
+            has = f"Samewise {found}" if isinstance(found, str) else "no Samewise"
+            raise InputError(f"The worker at {worker} has {has}. Install {version('samewise')} there.")
+    for worker, seen in client.run(Path.exists, scratch.keep(None).path, on_error="return").items():
+        if seen is not True:
+            raise InputError(
+                f"The worker at {worker} cannot read {scratch.folder}. Give --shared a folder that every "
+                "machine has at the same path, and run the workers as the same user."
+            )
