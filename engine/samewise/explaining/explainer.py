@@ -76,6 +76,7 @@ class Explainer:
         self._graphs: dict[int, Graph] = {}
         self._levels = [Partition(labels) for labels in replay.levels]
         self._pass = 0
+        self._varies_by_pass = "pass" in mentions(facts.program)
 
     def explain(self, first: int, second: int) -> Explanation:
         """The records are given by their positions in `names`."""
@@ -177,7 +178,7 @@ class Explainer:
         objections = [] if self.brief or is_forced else self._objections(a, b)
         last = len(self.replay.levels) - 1
         # Candidates extend to whole groups, so the last pass has them all unless they depend on the pass.
-        for number in range(last, 0, -1) if "pass" in mentions(self.facts.program) else [last]:
+        for number in range(last, 0, -1) if self._varies_by_pass else [last]:
             across = self._candidates(number).between(self._with(a, -1), self._with(b, -1))
             if len(across):
                 break
