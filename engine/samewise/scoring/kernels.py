@@ -7,8 +7,15 @@ its own items, so the number of threads changes no result.
 import numpy as np
 
 from samewise.arrays import Floats, Ints
-from samewise.jit import kernel
+from samewise.jit import kernel, lean_kernel
 from samewise.scoring.lists import Lists
+
+
+@lean_kernel
+def _fetch(starts: Ints, items: Ints, owners: Ints, sink: Ints) -> None:
+    """Bring the owners' lists into the processor's cache. In so tight a loop the waits for memory overlap."""
+    for k in range(len(owners) if len(items) else 0):
+        sink[0] += items[max(starts[owners[k] + 1] - 1, 0)]
 
 
 @kernel
@@ -49,12 +56,14 @@ def count_close_pairs(names: Lists, close: Lists) -> tuple[Ints, Ints]:
 def count_identifying_pairs(events: Lists, casts: Lists, part: int, parts: int) -> Ints:
     """How many pairs of each entity's events hold a second entity, found one event at a time."""
     found = np.zeros(len(events.starts) - 1, np.int64)
+    sink = np.zeros(1, np.int64)
     # While event h is in hand, a later event is marked 2h if it shares one entity with h, and 2h + 1 if more.
     marks = np.full(len(casts.starts) - 1, -1, np.int32)
     for h in range(part, len(marks), parts):
         cast = casts.items[casts.starts[h] : casts.starts[h + 1]]
         if len(cast) < 2:
             continue
+        _fetch(events.starts, events.items, cast, sink)
         for e in cast:
             k = events.starts[e + 1] - 1
             while events.items[k] > h:
@@ -77,9 +86,11 @@ def visit_neighbours(
     sums, numbers = np.zeros(len(wanted)), np.zeros(len(wanted), np.int32)
     best, best_shared = np.zeros((len(wanted), kept), np.int32), np.zeros((len(wanted), kept), np.int32)
     shared, repeats = np.zeros(len(values), np.int32), np.zeros(len(values), np.int32)
+    sink = np.zeros(1, np.int64)
     for i, e in enumerate(wanted):
         own = events.items[events.starts[e] : events.starts[e + 1]]
         count = 0
+        _fetch(casts.starts, casts.items, own, sink)
         for h in own:
             for j in casts.items[casts.starts[h] : casts.starts[h + 1]]:
                 shared[j] += 1
@@ -119,7 +130,7 @@ def weigh_lures(
     `events` lists each name's events, and `weights` says what a lure through each name is worth.
     """
     totals = np.zeros(entities, np.int64)
-    several = -1
+    several, sink = -1, np.zeros(1, np.int64)
     # The roles beside the name in hand: each one's entity, its event, and the next with its name.
     entity_of, seen_in, following = np.empty((3, len(roles)), np.int32)
     names, first = np.empty(len(weights), np.int32), np.empty(len(weights), np.int32)
@@ -129,8 +140,9 @@ def weigh_lures(
         if weights[w] == 0:
             continue
         count = name_count = 0
-        for k in range(events.starts[w], events.starts[w + 1]):
-            h = events.items[k]
+        own = events.items[events.starts[w] : events.starts[w + 1]]
+        _fetch(starts, roles[:, 0], own, sink)
+        for h in own:
             for role in range(starts[h], starts[h + 1]):
                 u, e = roles[role, 0], roles[role, 1]
                 if u == w:
@@ -148,6 +160,7 @@ def weigh_lures(
                     name_count += 1
                 entity_of[count], seen_in[count], following[count], first[u] = e, h, head, count
                 count += 1
+        _fetch(close.starts, close.items, names[:name_count], sink)
         for u in names[:name_count]:
             for k in range(close.starts[u] - 1, close.starts[u + 1]):
                 v = u if k < close.starts[u] else close.items[k]
