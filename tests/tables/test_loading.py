@@ -102,6 +102,7 @@ def test_a_row_is_a_repeated_header_only_if_every_cell_is(saved, caplog):
     content = "id,name,age\n1,name,3\nid,name,Age\nid,name,40\n"
     assert rows(saved(content)) == [("1", "name"), ("id", "name")]
     assert "rows that repeat the header are left out: 1." in caplog.text
+    assert len(read_table(saved("a,b,c\na,b,\na,B,c\n"), ["a", "b", "c"])) == 2
     assert read_table(pd.DataFrame({"id": ["id"], "age": [4]}), ["id"])["id"].to_pylist() == ["id"]
 
 

@@ -166,9 +166,12 @@ def _repeated_headers(db: Connection, table: str, scan: Scan, positions: Mapping
     if not db.execute(f"SELECT 1 FROM {table} WHERE {suspect} LIMIT 1").fetchall():
         return []
     # A later file's byte-order mark stays in its first cell, and keeps the quotes there too.
+    cells = [f"trim({cell}, ' \"\ufeff')" for cell in scan.cells]
     alike = ", ".join(
-        f"lower(nullif(trim({cell}, ' \"\ufeff'), '')) = lower({name})"
-        for cell, name in zip(scan.cells, header, strict=True)
+        f"{cell} IS NOT DISTINCT FROM {name}"
+        if i in positions.values()
+        else f"lower(nullif({cell}, '')) = lower({name})"
+        for i, (cell, name) in enumerate(zip(cells, header, strict=True))
     )
     rows = f"SELECT {scan.row} AS _row, [{alike}] AS alike FROM {scan.source}"
     found = f"SELECT _row FROM ({rows}) WHERE list_bool_and(alike) AND list_count(alike) > 1"
