@@ -9,6 +9,8 @@ import duckdb
 from samewise.jit import thread_count
 
 Connection = duckdb.DuckDBPyConnection
+JOINS_AT_ONCE = 4
+"""Each join needs some memory that cannot spill, so a wide table is taken a few columns at a time."""
 THREAD_BYTES = 125_000_000
 """The least memory that DuckDB advises for each of its threads."""
 
@@ -18,16 +20,12 @@ def connect(memory: int | None = None) -> Iterator[Connection]:
     """A database in memory, and past `memory` bytes in a private folder. It never fetches an extension."""
     with tempfile.TemporaryDirectory(prefix="samewise-") as spill:
         config = {"threads": thread_count(), "temp_directory": spill, "autoinstall_known_extensions": False}
-        if memory is not None:
-            config |= {
-                "memory_limit": f"{memory}B",
-                "threads": max(1, min(thread_count(), memory // THREAD_BYTES)),
-            }
         with duckdb.connect(config={key: str(value) for key, value in config.items()}) as connection:
             # In a notebook without ipywidgets the bar is off already, and DuckDB refuses to set it.
             with suppress(duckdb.InvalidInputException):
                 connection.execute("SET enable_progress_bar = false")
             try:
+                limit_tables(connection, memory)
                 yield connection
             except duckdb.OutOfMemoryException as error:
                 raise MemoryError(str(error)) from error
@@ -38,6 +36,12 @@ def connect(memory: int | None = None) -> Iterator[Connection]:
                     raise
                 connection.interrupt()  # Its other threads are still at work.
                 raise KeyboardInterrupt from None
+
+
+def limit_tables(db: Connection, memory: int | None) -> None:
+    if memory is not None:
+        threads = max(1, min(thread_count(), memory // THREAD_BYTES))
+        db.execute(f"SET threads = {threads}; SET memory_limit = '{memory}B'")
 
 
 def quote_name(name: str) -> str:

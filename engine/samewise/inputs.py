@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from samewise.database import Connection, quote_name
+from samewise.database import Connection, limit_tables, quote_name
 from samewise.errors import InputError, did_you_mean
 from samewise.language.syntax import Entity, Program, Table
 from samewise.memory import Memory
 from samewise.progress import log
 from samewise.tables import Data, Source, find_tables, header_of, load_table, origin_of
 
-ROW_BYTES, TEXT_BYTES = 100, 3
+ROW_BYTES, TEXT_BYTES = 60, 1.5
 """What is held for each row of the input, and for each byte of its text, at the worst moment of a run."""
 
 
@@ -72,6 +72,7 @@ def reserve_for(db: Connection, tables: Mapping[str, str], memory: Memory) -> No
             ((rows, *texts),) = db.execute(sizes).fetchall()
             size = ROW_BYTES * rows + TEXT_BYTES * sum(filter(None, texts))
             memory.reserve(loaded, size, f"The {rows:,} rows of the table {name}")
+        limit_tables(db, memory.tables)
 
 
 def _by_alias(table: Table, source: Source, given: Mapping[str, str]) -> dict[str, str]:

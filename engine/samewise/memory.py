@@ -1,7 +1,7 @@
 """A limit on a process's memory, and how a job divides it.
 
-Tables get a share, past which they spill to disk. What has to be held for each record or unknown is reserved
-from the rest. Work that can be done part by part makes do with what is then left.
+What has to be held for each record or unknown is reserved first. Half of the rest goes to tables, which spill
+to disk past that, and half to the part of the work in hand.
 """
 
 from __future__ import annotations
@@ -19,12 +19,11 @@ from samewise.errors import InputError, LimitError
 MIB, GIB = 2**20, 2**30
 LIBRARIES = 300 * MIB
 """Python with the libraries and kernels loaded."""
-LEAST = 600 * MIB
-TABLES_SHARE = 0.3
+LEAST = 10**9
 TABLES_OVERHEAD = 1.3
 """DuckDB keeps only its buffers within its limit."""
-WORKING_SHARE = 0.1
-"""This much is never reserved, so that parts need not be tiny."""
+LEAST_FREE = 0.3
+"""Of what is reserved. With less, a job would be refused at some later step, or crawl."""
 
 _UNITS = {"m": 10**6, "g": 10**9, "t": 10**12, "mi": MIB, "gi": GIB, "ti": 2**40}
 
@@ -55,15 +54,14 @@ class Memory:
             raise LimitError(f"No job fits in {shown(self.limit)} of memory. The least is {shown(LEAST)}.")
 
     @property
-    def tables(self) -> int | None:
-        """DuckDB's own limit."""
-        return None if self.limit is None else int((self.limit - LIBRARIES) * TABLES_SHARE)
+    def free(self) -> float:
+        """For one part of the work."""
+        return math.inf if self.limit is None else (self.limit - LIBRARIES - sum(self._reserved.values())) / 2
 
     @property
-    def free(self) -> float:
-        if self.limit is None:
-            return math.inf
-        return (self.limit - LIBRARIES) * (1 - TABLES_SHARE * TABLES_OVERHEAD) - sum(self._reserved.values())
+    def tables(self) -> int | None:
+        """DuckDB's own limit."""
+        return None if self.limit is None else int(self.free / TABLES_OVERHEAD)
 
     def parts(self, size: float) -> int:
         """How many parts work of this size must be done in."""
@@ -71,15 +69,17 @@ class Memory:
 
     def require(self, size: float, what: str, advice: str = "") -> None:
         """Refuse work that has to be done at once, and cannot be."""
-        if size > self.free:
-            self._refuse(size, 0.0, what, advice)
+        if self.limit is not None and size > self.free:
+            enough = 1.05 * (self.limit + 2 * (size - self.free))
+            raise LimitError(
+                f"{what} would not fit in the memory limit of {shown(self.limit)}: "
+                f"up to there, the job needs {shown(enough)}. {advice}".strip()
+            )
 
     def reserve(self, key: str, size: float, what: str, advice: str = "") -> None:
         """Set memory aside for the rest of the job, in place of any earlier amount under this key."""
-        self._reserved.pop(key, None)
-        if self.limit is not None and size > self.free - (self.limit - LIBRARIES) * WORKING_SHARE:
-            self._refuse(size, WORKING_SHARE, what, advice)
         self._reserved[key] = size
+        self.require(max((LEAST - LIBRARIES) * 0.4, LEAST_FREE * sum(self._reserved.values())), what, advice)
 
     @contextmanager
     def blaming(self, what: str) -> Iterator[None]:
@@ -90,13 +90,3 @@ class Memory:
             if self.limit is None:
                 raise
             raise LimitError(f"{what} does not fit in the memory limit of {shown(self.limit)}.") from None
-
-    def _refuse(self, size: float, spare: float, what: str, advice: str) -> None:
-        assert self.limit is not None
-        enough = LIBRARIES + (size + sum(self._reserved.values())) / (
-            1 - TABLES_SHARE * TABLES_OVERHEAD - spare
-        )
-        raise LimitError(
-            f"{what} would not fit in the memory limit of {shown(self.limit)}: "
-            f"up to there, the job needs {shown(enough * 1.05)}. {advice}".strip()
-        )

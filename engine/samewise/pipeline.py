@@ -57,7 +57,7 @@ def prepared(
     seconds, workers = {} if seconds is None else seconds, workers or Workers()
     warm_up()
     with connect(workers.memory.tables) as db:
-        with stage("load", seconds):
+        with stage("load", seconds), workers.memory.blaming("Loading the tables"):
             tables = load_tables(db, program, sources, columns or {})
             if answers:
                 program, tables = answers.bind(db, program, tables)

@@ -57,14 +57,13 @@ def cells_of(facts: Facts, node: int) -> tuple[str, dict[str, str]]:
 
 def cluster_table(facts: Facts, entity: Entity, labels: Ints) -> tuple[pa.Table, Ints]:
     """Each record's id and entity, and each row's node. Entities are numbered in the order of their rows."""
-    ids, *tables = record_ids(facts, entity)
-    span = facts.groups[entity.name].span
-    columns = [ids, to_arrow(np.arange(span.start, span.stop)), *tables]
-    records = facts.store.db.from_arrow(pa.Table.from_arrays(columns, ["id", "node", "t"][: len(columns)]))
-    ids, order, *tables = (
-        records.order("t, " * len(tables) + "try_cast(id AS DOUBLE), id").to_arrow_table().columns
-    )
-    nodes = to_numpy(order.combine_chunks())
+    groups = facts.groups[entity.name]
+    records = facts.symbols.decoding(str(groups.members), ["t.c0", "t.c0"], [True, False])
+    key, *table = _id_and_table("c0") if is_linked(entity) else ["c0"]
+    order = ", ".join([*table, f"try_cast({key} AS DOUBLE)", key])
+    found = facts.store.db.sql(f"SELECT {', '.join([key, 'c1', *table])} FROM ({records}) ORDER BY {order}")
+    ids, codes, *tables = found.to_arrow_table().columns
+    nodes = groups.nodes(to_numpy(codes.combine_chunks()))
     numbers = to_numpy(to_arrow(labels[nodes]).dictionary_encode().indices).astype(np.int64) + 1
     names = {column for _, column in entity.records} - {"entity_id", "table"}
     header = [names.pop() if len(names) == 1 else "record_id", "entity_id", *["table"] * len(tables)]

@@ -53,7 +53,7 @@ def test_one_vast_event_is_refused():
         rows(company.company_size, [(person, 0) for person in range(200_000)])
 
 
-def test_too_many_companions_in_common_are_refused(monkeypatch):
-    monkeypatch.setattr(company, "MOST_PAIRS", 50)
+def test_too_many_companions_in_common_are_refused():
+    cast, pairs = columns((person, 0) for person in range(30)), columns([(0, 1), (2, 3)])
     with pytest.raises(LimitError, match="more than 50 companions in common"):
-        rows(company.shared_company, [(person, 0) for person in range(30)], [(0, 1), (2, 3)])
+        company.shared_company(cast, pairs, share=Share(0, 1, most_rows=50))

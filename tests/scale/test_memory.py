@@ -49,7 +49,7 @@ def test_a_block_that_cannot_fit_is_named_before_any_rule_is_ground(monkeypatch)
     with pytest.raises(
         LimitError, match=r"1,999,045 candidates.*needs 1\.\d GiB.*towns.rules:2.*'Leeds', has 2,000"
     ):
-        samewise.resolve(parse_model(rules, "towns.rules", SIGNATURES), people, memory="600MiB")
+        samewise.resolve(parse_model(rules, "towns.rules", SIGNATURES), people, memory="1GB")
 
 
 def test_a_merge_that_cannot_fit_is_named():
@@ -57,15 +57,15 @@ def test_a_merge_that_cannot_fit_is_named():
     define Candidate(A, A) := people(A)
     entity Same over Candidate
     merge people(A) & people(B) & A < B -> Same(A, B)"""
-    people = pd.DataFrame({"id": range(4000)})
-    with pytest.raises(LimitError, match=r"all.rules:4.*the merge.*memory limit of 600 MiB"):
-        samewise.resolve(parse_model(rules, "all.rules", SIGNATURES), people, memory="600MiB")
+    people = pd.DataFrame({"id": range(5000)})
+    with pytest.raises(LimitError, match=r"all.rules:4.*the merge.*memory limit of 954 MiB"):
+        samewise.resolve(parse_model(rules, "all.rules", SIGNATURES), people, memory="1GB")
 
 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--memory", "100MB"], "The least is 600 MiB"),
+        (["--memory", "100MB"], "The least is 954 MiB"),
         (["--memory", "1GB", "--solver", "psl"], "PSL solves the whole program at once"),
         (["--shared", "."], "needs --scheduler"),
     ],

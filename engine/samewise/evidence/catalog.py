@@ -1,7 +1,7 @@
 """The functions and relations that rules can call, and where each one lives.
 
 A TEXT argument is an Arrow dictionary array with no nulls, a NUMBER a float array, a SETTING a float, and a
-PREDICATE a tuple of such columns. A function returns one value a row, with null, empty text or NaN for no
+PREDICATE a tuple of the columns read. A function returns one value a row, with null, empty text or NaN for no
 evidence. A relation is given its PREDICATE and SETTING arguments, and returns its other parameters' columns.
 """
 

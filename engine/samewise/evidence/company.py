@@ -9,7 +9,6 @@ from samewise.errors import LimitError
 from samewise.evidence import company_kernels as kernels
 from samewise.evidence.columns import offsets_of, pair_numbers
 from samewise.evidence.company_kernels import Links, Network, Reached
-from samewise.evidence.settings import MOST_PAIRS
 from samewise.evidence.shares import WHOLE, Share
 from samewise.jit import in_threads
 
@@ -64,9 +63,9 @@ def _meetings(people: "_People", pairs: Codes, share: Share) -> Codes:
         found = np.empty((STEPS_AT_ONCE, 3), np.uint32)
         count = kernels.meet(people.network, hubs, others, people.nobody(), people.nobody(), found)
         total += count * share.count
-        if total > MOST_PAIRS:
+        if total > share.most_rows:
             raise LimitError(
-                f"The pairs have more than {MOST_PAIRS:,} companions in common, which is the limit. "
+                f"The pairs have more than {share.most_rows:,} companions in common, which is the limit. "
                 "Compare fewer pairs, or leave out the largest events."
             )
         if count > len(found):

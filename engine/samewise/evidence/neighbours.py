@@ -16,7 +16,7 @@ def close(
     edits = whole(distance, "The distance of close", least=0)
     most = None if nearest is None else whole(nearest, "The number of partners in close")
     owned = share.owns(np.arange(len(strings)))
-    a, b, _ = pairs_found_by(owned, [strings], edits, most)
+    a, b, _ = pairs_found_by(owned, [strings], edits, most, share.most_rows)
     return both_orders(strings, a, b, identical=owned)
 
 

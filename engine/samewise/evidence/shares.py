@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from samewise.arrays import Bools, Ints
+from samewise.evidence.settings import MOST_PAIRS
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Share:
 
     index: int
     count: int
+    most_rows: int = MOST_PAIRS
+    """The most that the whole may have, where no setting bounds them."""
 
     def owns(self, numbers: Ints) -> Bools:
         owned: Bools = numbers % self.count == self.index

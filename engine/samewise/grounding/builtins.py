@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from samewise.errors import LimitError
 from samewise.evidence.catalog import ON_CODES, ROW_BY_ROW, SHARED, SIGNATURES, implementation
+from samewise.evidence.settings import MOST_PAIRS
 from samewise.evidence.shares import Share
 from samewise.grounding.store import Columns, Rows
 from samewise.language.signatures import STATE, Kind
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
     from samewise.grounding.facts import Facts
 
 COLUMNS = (Kind.TEXT, Kind.NUMBER)
-CELL_BYTES, TEXT_BYTES = 20, 30
-"""The memory that a function or relation takes for each cell that it reads, and for each byte of text."""
+CELL_BYTES, TEXT_BYTES, PAIR_BYTES = 20, 30, 80
+"""What a function or relation takes for each cell and each byte of text read, and for each pair found."""
 
 
 def own_arguments(name: str, arguments: Sequence[object]) -> list[Variable | Constant | Wildcard]:
@@ -50,16 +52,18 @@ def _relation(facts: Facts, name: str, given: Sequence[tuple[object, Kind]]) -> 
     workers, on_codes = facts.workers, name in ON_CODES
     read = {a.name: facts.atoms(a.name) for a, _ in given if isinstance(a, PredicateName)}
     what = f"{name} of {' and '.join(read)}"
-    size = CELL_BYTES * sum(rows.size * rows.width for rows in read.values())
+    size = CELL_BYTES * sum(rows.size for rows in read.values()) * max(len(SIGNATURES[name].reads), 1)
     workers.memory.require(size, what)
-    arguments = [_fixed(facts, argument, kind, on_codes) for argument, kind in given]
-    size += TEXT_BYTES * sum(_text_bytes(argument) for argument in arguments)
+    arguments = [_fixed(facts, name, argument, kind) for argument, kind in given]
+    size += 0 if on_codes else _relation_bytes(name, arguments)
     workers.each.require(size, what)
 
     work = partial(implementation(name), *arguments)
     if name in SHARED:
         count = workers.parts(2 * size)
-        results = workers.map(partial(_of_share, work), [Share(index, count) for index in range(count)])
+        room = count * min(workers.memory.free, workers.each.free) / 2
+        shares = [Share(index, count, int(min(MOST_PAIRS, room / PAIR_BYTES))) for index in range(count)]
+        results = workers.map(partial(_of_share, work, what), shares)
     else:
         results = workers.map(partial(_with, work), [()])
     own = [kind for kind in SIGNATURES[name].parameters if kind in COLUMNS]
@@ -74,8 +78,13 @@ def _relation(facts: Facts, name: str, given: Sequence[tuple[object, Kind]]) -> 
     return facts.store.union(parts, len(own)) if any(part.size for part in parts) else parts[0]
 
 
-def _of_share(work: Callable[..., Any], share: Share) -> Any:
-    return work(share=share)
+def _of_share(work: Callable[..., Any], what: str, share: Share) -> Any:
+    try:
+        return work(share=share)
+    except LimitError as error:
+        if share.most_rows == MOST_PAIRS:
+            raise
+        raise LimitError(f"{what} would not fit in the memory limit. {error}") from None
 
 
 def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
@@ -87,7 +96,7 @@ def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
         varying, arguments = iter(arrays), []
         for argument, kind in parameters:
             if kind not in COLUMNS:
-                arguments.append(_fixed(facts, argument, kind))
+                arguments.append(_fixed(facts, call.function, argument, kind))
             elif isinstance(argument, Constant):
                 value = (
                     facts.symbols.code(argument.value) if isinstance(argument.value, str) else argument.value
@@ -134,9 +143,12 @@ def _bytes_for(facts: Facts, arrays: Columns) -> int:
     return TEXT_BYTES * texts + CELL_BYTES * sum(map(len, arrays))
 
 
-def _text_bytes(argument: object) -> int:
-    columns = argument if isinstance(argument, tuple) else ()
-    return sum(column.dictionary.nbytes for column in columns[-1:] if not isinstance(column, np.ndarray))
+def _relation_bytes(name: str, arguments: Sequence[Any]) -> int:
+    """What a relation takes for its texts, and for its pairs if its last setting is their number for each."""
+    texts = [column.dictionary for column in arguments[0] if not isinstance(column, np.ndarray)]
+    bounded = len(arguments) > (2 if name == "close" else 1)
+    pairs = len(texts[0]) * min(len(texts[0]), arguments[-1]) if bounded else 0
+    return int(TEXT_BYTES * texts[-1].nbytes + PAIR_BYTES * pairs)
 
 
 def _identity(facts: Facts, argument: object) -> object:
@@ -146,13 +158,17 @@ def _identity(facts: Facts, argument: object) -> object:
     return argument if isinstance(argument, Constant) else None
 
 
-def _fixed(facts: Facts, argument: object, kind: Kind, on_codes: bool = False) -> Any:
+def _fixed(facts: Facts, name: str, argument: object, kind: Kind) -> Any:
+    """A setting, or the columns that the built-in reads of a predicate."""
     if isinstance(argument, PredicateName):
-        types = facts.program.predicates[argument.name].types
-        arrays = facts.atoms(argument.name).arrays(ordered=not on_codes)
-        if on_codes:
-            return tuple(arrays[: len(types)])
-        return tuple(_decoded(facts, array, t is Type.TEXT) for array, t in zip(arrays, types, strict=False))
+        rows, types = facts.atoms(argument.name), facts.program.predicates[argument.name].types
+        if not SIGNATURES[name].reads:
+            (last,) = facts.store.arrays(f"SELECT c{len(types) - 1} FROM {rows}")
+            return (facts.symbols.decode(np.sort(last)),)
+        arrays = rows.arrays(ordered=name not in ON_CODES)[: len(types)]
+        if name in ON_CODES:
+            return tuple(arrays)
+        return tuple(_decoded(facts, array, t is Type.TEXT) for array, t in zip(arrays, types, strict=True))
     assert isinstance(argument, Constant)
     return float(argument.value) if kind is Kind.SETTING else argument.value
 

@@ -110,10 +110,7 @@ class Facts:
             width = len(table.columns)
             rows = self.store.empty(width)
             if table.name in given:
-                sql = self.symbols.encoding(
-                    quote_name(sources[table.name]), given[table.name], [True] * width
-                )
-                rows = self.store.create(sql, width)
+                rows = self.symbols.encoded(quote_name(sources[table.name]), given[table.name])
                 (ids,) = self.store.arrays(f"SELECT c0 FROM {rows} WHERE c0 IS NOT NULL")
                 if len(distinct_numbers(ids)) == rows.size:
                     rows.key = frozenset([0])
@@ -171,6 +168,16 @@ class Facts:
         for name in self.stateful:
             self._atoms.pop(name, None)
         self._soft.clear()
+
+    def forget(self) -> None:
+        """Free all that can be worked out again."""
+        for predicate in self.program.predicates.values():
+            if isinstance(predicate, Derived):
+                self._atoms.pop(predicate.name, None)
+        self._candidates.clear()
+        self._soft.clear()
+        self.symbols.forget()
+        self.store.drop_unused()
 
     def with_pairs(self, entity: str, pairs: Ints, rules: Sequence[LogicalRule | ArithmeticRule]) -> Facts:
         """The same facts with other rules, and with two rows of groups as an entity's candidates."""

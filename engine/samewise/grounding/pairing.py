@@ -20,8 +20,6 @@ WINDOW = 5
 LEEWAY = 10
 """A block may be this many times the limit, if the other conditions then leave few pairs."""
 BLOCKS_NAMED = 5
-UNKNOWN_BYTES = 250
-"""What is held for each unknown at the worst moment of solving, clustering or writing."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ def candidates(facts: Facts, name: str) -> Candidates:
     if block := next((block for block in largest if block.place == place), None):
         advice += f" Its largest block, {block.key!r}, has {block.size:,} members."
     what = f"The {pairs.size:,} candidates of {name}"
-    facts.workers.memory.reserve(name, UNKNOWN_BYTES * pairs.size, what, advice)
+    store.reserve_unknowns(name, pairs.size, what, advice)
     return Candidates(pairs, largest, capped)
 
 

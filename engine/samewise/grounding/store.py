@@ -12,12 +12,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from samewise.database import Connection
+from samewise.database import Connection, limit_tables
 from samewise.workers import Workers
 
 R = TypeVar("R")
 Columns = list[np.ndarray]
 
+UNKNOWN_BYTES = 150
+"""What is held for each unknown at the worst moment of solving, clustering or writing."""
 WORTH_KEEPING = 2_000_000
 """The most rows of a table that is kept in case another rule asks for it."""
 
@@ -113,7 +115,7 @@ class Store:
         self, sql: str, width: int, counted: bool = False, key: Iterable[int] | None = None, joined: float = 0
     ) -> Rows:
         """The result of a query, run once, over stored tables that it may join into `joined` rows."""
-        return self.remember(sql, lambda: self._run(sql, width, counted, key, joined))
+        return self.remember(sql, lambda: self.run(sql, width, counted, key, joined))
 
     def load(
         self, arrays: Sequence[np.ndarray], counted: bool = False, key: Iterable[int] | None = None
@@ -121,9 +123,13 @@ class Store:
         width = len(arrays) - counted
         names = [*columns(range(width)), "n"]
         self.db.register("loaded", dict(zip(names, map(np.ascontiguousarray, arrays), strict=False)))
-        rows = self._run("FROM loaded", width, counted, key)
+        rows = self.run("FROM loaded", width, counted, key)
         self.db.unregister("loaded")
         return rows
+
+    def reserve_unknowns(self, name: str, count: int, what: str, advice: str = "") -> None:
+        self.workers.memory.reserve(name, UNKNOWN_BYTES * count, what, advice)
+        limit_tables(self.db, self.workers.memory.tables)
 
     def empty(self, width: int, counted: bool = False) -> Rows:
         nothing = select_list(["0::INTEGER"] * width, "0::DOUBLE" if counted else None)
@@ -152,10 +158,16 @@ class Store:
         finally:
             self._kept = outer
 
-    def _run(self, sql: str, width: int, counted: bool, key: Iterable[int] | None, joined: float = 0) -> Rows:
-        # A finalizer may fire in the middle of a fetch, so it only lists its table for dropping.
+    def drop_unused(self) -> None:
+        """A finalizer may fire in the middle of a fetch, so it only lists its table for this."""
         while self._unused:
             self._drop(self._unused.pop())
+
+    def run(
+        self, sql: str, width: int, counted: bool = False, key: Iterable[int] | None = None, joined: float = 0
+    ) -> Rows:
+        """The result of a query over tables that may have changed."""
+        self.drop_unused()
         name = f"rows_{next(self._numbers)}"
         size = self._make(name, sql, width, joined)
         rows = Rows(self, name, size, width, counted, frozenset(range(width) if key is None else key))

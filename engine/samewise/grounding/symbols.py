@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from samewise.arrays import Ints
-from samewise.database import quote_text
-from samewise.grounding.store import Rows, Store, select_list
+from samewise.database import JOINS_AT_ONCE, quote_text
+from samewise.grounding.store import Rows, Store, columns, select_list
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -44,6 +44,19 @@ class Symbols:
     def text(self, code: int) -> str:
         return str(self.store.row(f"SELECT c1 FROM symbols WHERE c0 = {code}")[0])
 
+    def encoded(self, table: str, cells: Sequence[str]) -> Rows:
+        """The codes of these texts in each row of `table`, known as t."""
+        db, width = self.store.db, len(cells)
+        *earlier, last = (
+            [i // JOINS_AT_ONCE == k for i in range(width)] for k in range(-(-width // JOINS_AT_ONCE))
+        )
+        for texts in earlier:
+            db.execute(f"CREATE OR REPLACE TABLE half_encoded AS {self.encoding(table, cells, texts)}")
+            table, cells = "half_encoded", columns(range(width), "t.")
+        rows = self.store.run(self.encoding(table, cells, last), width)
+        db.execute("DROP TABLE IF EXISTS half_encoded")
+        return rows
+
     def encoding(self, table: str, columns: Sequence[str], texts: Sequence[bool]) -> str:
         """A query for these expressions over `table`, known as t, with codes in place of the texts."""
         return self._translation(table, columns, texts, "c1", "c0")
@@ -68,6 +81,9 @@ class Symbols:
             fresh = self.store.db.sql(query).to_arrow_table().column(0).cast(pa.large_string())
             self._texts = pa.chunked_array(known + fresh.chunks, pa.large_string()).combine_chunks()
         return self._texts
+
+    def forget(self) -> None:
+        self._texts = None
 
     def length(self, codes: Ints) -> int:
         """The bytes in these texts, counting each time that one occurs."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from samewise.arrays import Floats, Ints
 from samewise.grounding.facts import Facts
-from samewise.grounding.pairing import UNKNOWN_BYTES
 from samewise.grounding.queries import Query
 from samewise.grounding.store import Rows, columns, select_list
 from samewise.language.syntax import Atom, Entity, Listed, Unknown
@@ -37,7 +36,7 @@ class Unknowns:
             elif isinstance(predicate, Unknown):
                 rows = facts.atoms(predicate.over)
                 what = f"{predicate.place}: the {rows.size:,} unknowns of {name}"
-                facts.workers.memory.reserve(name, UNKNOWN_BYTES * rows.size, what)
+                facts.store.reserve_unknowns(name, rows.size, what)
                 self._atoms[name] = self._number(name, str(rows), arity)
             elif isinstance(predicate, Listed) and predicate.open:
                 starts.append(self._number_listed(name, facts.listings[name], arity))

@@ -158,7 +158,9 @@ def resolved(
                     values[predicate.name].append(
                         value_table(solved.grounding, solved.solution.values, predicate)
                     )
-        with stage("write", seconds):
+        del solved
+        facts.forget()
+        with stage("write", seconds), job.workers.memory.blaming("Writing the results"):
             tables, counts, ids = _entity_tables(facts, margins, earlier)
             for name, parts in values.items():
                 tables[f"pairs{suffix(name, job.entities[0])}"] = pa.concat_tables(parts)

@@ -1,9 +1,10 @@
 """entities.csv: one record to stand for each entity."""
 
+import numpy as np
 import pyarrow as pa
 
 from samewise.arrays import Floats
-from samewise.database import quote_name, quote_text
+from samewise.database import JOINS_AT_ONCE, quote_name, quote_text
 from samewise.evidence.columns import to_arrow
 from samewise.grounding import Facts
 from samewise.inputs import loaded_name
@@ -19,7 +20,9 @@ def entity_table(facts: Facts, entity: Entity, clusters: pa.Table, confidences: 
     """
     db, linked = facts.store.db, "table" in clusters.column_names
     members = clusters.rename_columns(["id", "entity_id", *["t"] * linked])
-    db.register("members", members.append_column("confidence", to_arrow(confidences.round(3))))
+    members = members.append_column("confidence", to_arrow(confidences.round(3)))
+    # A record's rank starts as its row, and each vote for its values moves it ahead of all rows.
+    db.register("members", members.append_column("rank", to_arrow(np.arange(len(members)))))
     headers: dict[str, str] = {}
     parts = []
     for name, key in entity.records:
@@ -38,23 +41,31 @@ def entity_table(facts: Facts, entity: Entity, clusters: pa.Table, confidences: 
             )
     values = list(headers.values())
     db.execute(f"CREATE OR REPLACE TABLE described AS {' UNION ALL BY NAME '.join(parts) or 'FROM members'}")
-    tallies = "".join(
-        f" LEFT JOIN (SELECT entity_id, {v}, count(*) AS n{v} FROM described GROUP BY ALL) "
-        f"USING (entity_id, {v})"
-        for v in values
-    )
-    votes = " + ".join(["0", *(f"coalesce(n{v}, 0)" for v in values)])
-    order = ", ".join([f"-({votes})", *["t"] * linked, "try_cast(id AS DOUBLE)", "id", *values])
+    for first in range(0, len(values), JOINS_AT_ONCE):
+        some = values[first : first + JOINS_AT_ONCE]
+        tallies = "".join(
+            f" LEFT JOIN (SELECT entity_id, {v}, count(*) AS n{v} FROM described GROUP BY ALL "
+            f"HAVING count(*) > 1) USING (entity_id, {v})"
+            for v in some
+        )
+        votes = " + ".join(f"coalesce(n{v}, ({v} IS NOT NULL)::BIGINT)" for v in some)
+        db.execute(
+            "CREATE OR REPLACE TABLE described AS "
+            f"SELECT described.* REPLACE (rank - ({votes}) * {len(members)} AS rank) FROM described{tallies}"
+        )
     names = [clusters.column_names[0], *headers]
     shown = [
         f"{column} AS {quote_name(f'record_{name}' if name.lower() in OWN_COLUMNS else name)}"
         for column, name in zip(["id", *values], names, strict=True)
     ]
-    return db.sql(
+    entities = db.sql(
         f"""SELECT entity_id, size, confidence, {", ".join(['t AS "table"'] * linked + shown)}
-        FROM (
-            SELECT unnest(arg_min(struct_pack(*COLUMNS('^[^n]')), row({order})))
-            FROM described{tallies} GROUP BY described.entity_id
-        ) JOIN (SELECT entity_id, count(*) AS size FROM members GROUP BY ALL) USING (entity_id)
+        FROM described
+        JOIN (SELECT entity_id, min(rank) AS rank FROM described GROUP BY ALL) USING (entity_id, rank)
+        JOIN (SELECT entity_id, count(*) AS size FROM members GROUP BY ALL) USING (entity_id)
+        QUALIFY row_number() OVER (PARTITION BY entity_id ORDER BY {", ".join(["id", *values])}) = 1
         ORDER BY 3, 1"""
     ).to_arrow_table()
+    db.execute("DROP TABLE described")
+    db.unregister("members")
+    return entities

@@ -26,12 +26,14 @@ from samewise.language import syntax
 from samewise.oracles.binding import BoundAnswers
 
 FILE = "replay.zip"
+BATCH = 100_000
 
 
 @dataclass(frozen=True)
 class Replay:
     program: syntax.Program
-    tables: Mapping[str, pa.Table]
+    tables: Mapping[str, Any]
+    """Arrow tables, or for writing also DuckDB relations."""
     answers: BoundAnswers | None
     levels: list[Ints]
     """Each node's group after the merges, and then its cluster after each pass."""
@@ -54,11 +56,14 @@ class Replay:
             archive.writestr(ZipInfo("index.json"), json.dumps(index), compress_type=ZIP_DEFLATED)
             for name, table in tables.items():
                 options = pa.ipc.IpcWriteOptions(compression="zstd")
+                is_held = isinstance(table, pa.Table)
+                batches = table.combine_chunks().to_reader(BATCH) if is_held else table.to_arrow_reader(BATCH)
                 with (
                     archive.open(ZipInfo(f"{name}.arrows"), "w", force_zip64=True) as file,
-                    pa.ipc.new_stream(file, table.schema, options=options) as stream,
+                    pa.ipc.new_stream(file, batches.schema, options=options) as stream,
                 ):
-                    stream.write_table(table.combine_chunks())
+                    for batch in batches:
+                        stream.write_batch(batch)
 
     @staticmethod
     def read(folder: Path) -> Replay:
@@ -91,11 +96,11 @@ class Replay:
         return facts
 
 
-def loaded_tables(facts: Facts) -> dict[str, pa.Table]:
+def loaded_tables(facts: Facts) -> dict[str, Any]:
     """Sorted, so that the order of the input's rows leaves no trace."""
     query = "SELECT * EXCLUDE (_row) FROM {} ORDER BY ALL"
     return {
-        table.name: facts.store.db.sql(query.format(quote_name(loaded_name(table.name)))).to_arrow_table()
+        table.name: facts.store.db.sql(query.format(quote_name(loaded_name(table.name))))
         for table in declared_tables(facts.program)
         if facts.atoms(table.name).size
     }
