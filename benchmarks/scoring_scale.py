@@ -9,8 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import duckdb
 from measure import measure
+from samples import generated, write_exact_names
 
 
 def main(inputs: list[str]) -> None:
@@ -18,13 +18,8 @@ def main(inputs: list[str]) -> None:
     print("|--:|---|--:|--:|--:|")
     for given in inputs:
         with tempfile.TemporaryDirectory() as scratch:
-            data, clusters = Path(given), Path(scratch, "exact.csv")
-            if given.isdecimal():
-                data = Path(scratch, "data")
-                measure("samewise", "imdb", "generate", "--references", given, "--seed", 1, "--out", data)
-            table = duckdb.read_csv(str(data / "references.csv"), all_varchar=True)
-            table.select("ref_id, name AS entity_id").write_csv(str(clusters))
-            size = len(table)
+            data, clusters = generated(given, scratch), Path(scratch, "exact.csv")
+            size = write_exact_names(data, clusters)
             commands = {
                 "score": ["score", clusters],
                 "score --data": ["score", clusters, "--data", data],

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import threading
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -20,21 +21,7 @@ from samewise.grounding import shared
 from samewise.language import parse_model
 from samewise.solvers import parted
 
-# Every credit is compared with its namesakes, and the co-stars' matches tie those blocks into one component.
-ONE_COMPONENT = """
-table references(ref_id, name, event_id)
-define Name(R, N) := references(ref_id: R, name: N)
-define In(R, E) := references(ref_id: R, event_id: E)
-define Like(A, B) := close(Name, A, B, 3) value {similarity}(A, B)
-define Candidate(R1, R2) := Name(R1, A) & Name(R2, B) & Like(A, B)
-entity Same over Candidate
-3: Name(R1, A) & Name(R2, B) & Like(A, B) -> Same(R1, R2) ^2
-1: In(R1, E1) & In(C1, E1) & In(R2, E2) & In(C2, E2) & R1 != C1 & Same(C1, C2) -> Same(R1, R2) ^2
-2: !Same(R1, R2) ^2
-0.1: Same(R1, +R2) <= 5 ^2
-Same(R1, R2) & Same(R2, R3) -> Same(R1, R3) .
-In(R1, E) & In(R2, E) & R1 != R2 -> !Same(R1, R2) .
-"""
+ONE_COMPONENT = Path(__file__).parents[2] / "benchmarks" / "one-component.rules"
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +45,8 @@ def credits():
     return samewise.imdb.generate(400, seed=2).references
 
 
-def model(similarity="jaro_winkler"):
-    return parse_model(ONE_COMPONENT.format(similarity=similarity), "one.rules", SIGNATURES)
+def model(similarity):
+    return parse_model(ONE_COMPONENT.read_text().replace("jaro_winkler", similarity), "one.rules", SIGNATURES)
 
 
 def assert_same_optimum(one, other):

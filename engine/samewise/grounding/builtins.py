@@ -45,7 +45,7 @@ def relation(facts: Facts, call: BuiltIn) -> Rows:
     kinds = SIGNATURES[call.relation].parameters
     given = [(a, kind) for a, kind in zip(call.arguments, kinds, strict=False) if kind not in COLUMNS]
     question = (call.relation, *(_identity(facts, argument) for argument, _ in given))
-    return facts.store.remember(question, lambda: _relation(facts, call.relation, given), costly=True)
+    return facts.store.remember(question, lambda: _relation(facts, call.relation, given), work=np.inf)
 
 
 def _relation(facts: Facts, name: str, given: Sequence[tuple[object, Kind]]) -> Rows:

@@ -251,8 +251,8 @@ class Join:
         grouped = not key <= set(outputs)
         counted = self.counted and (grouped or bool(query.counts) or outputs == self.outputs)
         sql = query.sql(outputs, grouped, counted)
-        joined = self._bound(*heads) if len(heads) == 2 else 0
-        if joined > MOST_STORED:
+        joined = self._bound(*heads) if len(heads) == 2 else heads[0].rows.size
+        if len(heads) == 2 and joined > MOST_STORED:
             self._refuse(self._size(*heads), MOST_JOINED if grouped or len(parts) > 2 else MOST_STORED)
             sql += f" LIMIT {MOST_STORED + 1}"
         rows = self.store.create(

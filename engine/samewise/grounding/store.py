@@ -21,7 +21,7 @@ Columns = list[np.ndarray]
 UNKNOWN_BYTES = 150
 """What is held for each unknown at the worst moment of solving, clustering or writing."""
 WORTH_KEEPING = 2_000_000
-"""The most rows of a table that is kept in case another rule asks for it."""
+"""The most rows of a table that is kept in case another rule asks for it, unless it sums up many more."""
 
 
 def columns(positions: Iterable[int], prefix: str = "") -> list[str]:
@@ -115,7 +115,7 @@ class Store:
         self, sql: str, width: int, counted: bool = False, key: Iterable[int] | None = None, joined: float = 0
     ) -> Rows:
         """The result of a query, run once, over stored tables that it may join into `joined` rows."""
-        return self.remember(sql, lambda: self.run(sql, width, counted, key, joined))
+        return self.remember(sql, lambda: self.run(sql, width, counted, key, joined), joined)
 
     def load(
         self, arrays: Sequence[np.ndarray], counted: bool = False, key: Iterable[int] | None = None
@@ -141,11 +141,12 @@ class Store:
             return parts[0] if parts else self.empty(width)
         return self.create(" UNION ".join(f"FROM {part}" for part in parts), width)
 
-    def remember(self, question: Hashable, answer: Callable[[], Rows], costly: bool = False) -> Rows:
+    def remember(self, question: Hashable, answer: Callable[[], Rows], work: float = 0) -> Rows:
+        """`work` is the number of rows that it takes to answer."""
         rows = self._known.get(question)
         if rows is None:
             rows = self._known[question] = answer()
-            if self._kept is not None and (costly or rows.size <= WORTH_KEEPING):
+            if self._kept is not None and rows.size <= max(WORTH_KEEPING, work / 5):
                 self._kept.append(rows)
         return rows
 

@@ -68,7 +68,7 @@ def solve_in_parts(program: KeptProgram, workers: Workers, solver: str, toleranc
         ((labels, owners),) = workers.map(
             partial(cut, rows.pieces, kept_z), [_part_size(workers, rows.count)]
         )
-        if cuts.consensus_rounds:
+        if cuts.rounds:
             certificate = rows.tally(labels, kept_z).certificate(rows.costs, labels, z)
             if not certificate.failing(tolerance if idle else goal.aim).any() or idle > MOST_CUTS:
                 break
@@ -85,7 +85,7 @@ def solve_in_parts(program: KeptProgram, workers: Workers, solver: str, toleranc
             max(cuts.parts, len(parts)),
             max(cuts.shared_variables, agreement.shared),
         )
-        cuts.consensus_rounds += agreement.rounds
+        cuts.rounds += agreement.rounds
         cuts.bytes_per_round = max(cuts.bytes_per_round, agreement.exchanged)
         kept_z.drop()
         kept_owners.drop()

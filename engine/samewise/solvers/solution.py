@@ -19,7 +19,7 @@ class Cuts:
 
     parts: int = 0
     shared_variables: int = 0
-    consensus_rounds: int = 0
+    rounds: int = 0
     bytes_per_round: int = 0
 
 
