@@ -44,6 +44,9 @@ def summed(pairs):
 
 
 CASES = {
+    "define Pair(A, B) := Word(A, W) & Word(B, W) define Out(A, A) := Pair(A, A)": lambda word, amount: crisp(
+        (a, a) for a in word
+    ),
     "define Out(A, B) := Word(A, W) & Word(B, W) & A != B": lambda word, amount: crisp(
         (a, b) for a in word for b in word if a != b and word[a] == word[b]
     ),

@@ -128,7 +128,8 @@ class Join:
         if any(factor.rows.size == 0 for factor in self.factors):
             return self.store.empty(len(self.outputs), self.counted)
         (last,) = self.factors
-        if last.variables != self.outputs or last.rows.counted != self.counted:
+        repeats = len(set(last.variables)) < len(last.variables)
+        if repeats or last.variables != self.outputs or last.rows.counted != self.counted:
             self._merge([last], self.outputs)
         return self.factors[0].rows
 
