@@ -13,4 +13,6 @@ Bools = NDArray[np.bool_]
 def distinct_numbers(numbers: Ints) -> Ints:
     """What `np.unique` gives. That hashes before it sorts, which takes many times as long."""
     numbers = np.sort(numbers)
-    return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])
+    fresh = np.ones(len(numbers), np.bool_)
+    fresh[1:] = numbers[1:] != numbers[:-1]
+    return numbers[fresh]

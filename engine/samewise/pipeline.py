@@ -93,6 +93,8 @@ def passes(
         with stage("cluster", seconds):
             labels = entities(grounding, solution.values)
         yield Pass(grounding, solution, labels)
+        for batch in grounding.batches:
+            batch.kept.drop()
         settled = np.array_equal(labels, facts.labels()) and "pass" not in mentions(facts.program)
         if settled or facts.pass_number >= facts.program.settings.passes:
             return

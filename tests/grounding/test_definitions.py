@@ -44,9 +44,6 @@ def summed(pairs):
 
 
 CASES = {
-    "define Pair(A, B) := Word(A, W) & Word(B, W) define Out(A, A) := Pair(A, A)": lambda word, amount: crisp(
-        (a, a) for a in word
-    ),
     "define Out(A, B) := Word(A, W) & Word(B, W) & A != B": lambda word, amount: crisp(
         (a, b) for a in word for b in word if a != b and word[a] == word[b]
     ),
@@ -78,6 +75,9 @@ CASES = {
     "define B(R) := Amount(R, N) value abs(N) / 5 define Out(R) := Word(R, _) & !B(R)": lambda word, amount: {
         (r,): 1 - abs(amount.get(r, 0)) / 5 for r in word
     },
+    "define Pair(A, B) := Word(A, W) & Word(B, W) define Out(A, A) := Pair(A, A)": lambda word, amount: crisp(
+        (a, a) for a in word
+    ),
 }
 
 

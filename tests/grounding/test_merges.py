@@ -24,6 +24,7 @@ BODIES = {
     "X(A, V) & X(B, V) & !Y(A, _) & !Y(B, _)": lambda a, b: a.x and a.x == b.x and not (a.y or b.y),
     "X(A, 'p') & X(B, 'p')": lambda a, b: a.x == b.x == "p",
     "X(A, V) & X(B, V) & Y(A, _)": lambda a, b: a.x and a.x == b.x and a.y,
+    "X(A, _) & X(B, _) & X(K, _) & A = K & B = K": lambda a, b: False,
     "X(A, V) & Y(B, V)": lambda a, b: a.x and a.x == b.y,
     "X(A, V) & X(B, W) & V < W & Y(A, U) & Y(B, U)": lambda a, b: a.x and a.x < b.x and a.y and a.y == b.y,
 }

@@ -106,14 +106,14 @@ def test_a_built_in_model_gives_the_entities_of_one_machine(scheduler, command, 
 
 
 def test_a_worker_s_notes_and_errors_reach_the_user(scheduler, tmp_path, caplog):
-    rules = """table people(id, born)
+    rules = """table people(id, rows_2020)
     define Year(R, Y) := people(R, B) & Y = number(B)
     define Candidate(A, B) := people(A, _) & people(B, _)
     entity Same over Candidate
     1: Year(A, Y) & Year(B, Y) -> Same(A, B)
     Same(A, +B) >= 2.5 .
     Same(A, +B) <= 1.5 ."""
-    people = pd.DataFrame({"id": list("abcd"), "born": ["1990", "1991", "1992", "soon"]})
+    people = pd.DataFrame({"id": list("abcd"), "rows_2020": ["1990", "1991", "1992", "soon"]})
     with pytest.raises(ConflictError, match=r"(?s)>= 2\.5.*<= 1\.5"):
         samewise.resolve(
             parse_model(rules, "t.rules", SIGNATURES), people, scheduler=scheduler, shared=tmp_path

@@ -63,6 +63,13 @@ def test_the_parts_reach_the_optimum_of_the_whole(solved, seed, kinds):
     assert solution.max_violation <= 5e-4
 
 
+def test_parts_of_a_row_or_two_still_agree(solved):
+    terms = random_terms(30, size=8, count=24, decades=1)
+    solution, _ = solved(terms, 8, count=6)
+    assert solution.status == "solved"
+    assert solution.objective == pytest.approx(optimum(terms, 8), rel=1e-3)
+
+
 def chain(length):
     return [(AT_MOST, 1, [(i, 1), (i + 1, -1)], 0) for i in range(length - 1)]
 

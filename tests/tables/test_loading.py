@@ -98,10 +98,10 @@ def test_a_fault_is_named_with_its_place(saved, content, message):
         rows(saved(content))
 
 
-def test_a_row_is_a_repeated_header_only_if_every_cell_is(saved, caplog):
+def test_a_row_is_a_repeated_header_only_if_several_cells_are(saved, caplog):
     content = "id,name,age\n1,name,3\nid,name,Age\nid,name,40\n"
-    assert rows(saved(content)) == [("1", "name"), ("id", "name")]
-    assert "rows that repeat the header are left out: 1." in caplog.text
+    assert rows(saved(content)) == [("1", "name")]
+    assert "rows that repeat the header are left out: 2." in caplog.text
     assert len(read_table(saved("a,b,c\na,b,\na,B,c\n"), ["a", "b", "c"])) == 2
     assert read_table(pd.DataFrame({"id": ["id"], "age": [4]}), ["id"])["id"].to_pylist() == ["id"]
 

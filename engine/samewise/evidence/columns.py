@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from samewise.arrays import Bools, Ints
+from samewise.arrays import Bools, Ints, distinct_numbers
 from samewise.jit import in_threads
 
 T = TypeVar("T", bound=np.generic)
@@ -155,17 +155,9 @@ def pairs_of(numbers: Ints) -> tuple[Ints, Ints]:
     return (numbers >> 32).astype(np.int32), numbers.astype(np.int32)
 
 
-def sorted_once(numbers: Ints) -> Ints:
-    """Far quicker than `np.unique`, which hashes."""
-    numbers = np.sort(numbers)
-    fresh = np.ones(len(numbers), np.bool_)
-    fresh[1:] = numbers[1:] != numbers[:-1]
-    return numbers[fresh]
-
-
 def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
     """Each pair of indexes once, sorted."""
-    return pairs_of(sorted_once(pair_numbers(first, second)))
+    return pairs_of(distinct_numbers(pair_numbers(first, second)))
 
 
 def sets_of(rows: Ints, items: Strings, count: int) -> Lists:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from samewise.arrays import Ints
+from samewise.arrays import Ints, distinct_numbers
 from samewise.errors import LimitError
 from samewise.evidence import company_kernels as kernels
 from samewise.evidence.columns import offsets_of, pair_numbers
@@ -144,9 +144,7 @@ def _numbering(*columns: Ints) -> tuple[Ints, Callable[[Ints], Ints]]:
 
 
 def _links(sources: Ints, ends: Ints, count: int) -> Links:
-    links = pair_numbers(sources, ends)
-    links.sort()
-    links = links[np.diff(links, prepend=-1) > 0]
+    links = distinct_numbers(pair_numbers(sources, ends))
     return Links(
         offsets_of(np.bincount(links >> 32, minlength=count)).astype(np.uint32), links.astype(np.uint32)
     )

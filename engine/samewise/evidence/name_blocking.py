@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pyarrow.compute as pc
 
-from samewise.arrays import Bools, Floats, Ints
+from samewise.arrays import Bools, Floats, Ints, distinct_numbers
 from samewise.evidence.columns import (
     Predicate,
     Text,
@@ -18,7 +18,6 @@ from samewise.evidence.columns import (
     offsets_of,
     pair_numbers,
     pairs_of,
-    sorted_once,
     spans,
     to_arrow,
     to_numpy,
@@ -172,10 +171,10 @@ def _candidates(blockings: Iterable[_Blocking], owned: Bools, skipped: Ints) -> 
     for blocking in blockings:
         for a, b in _meetings(blocking, skipped):
             if sum(map(len, waiting)) > _MOST_WAITING:
-                yield sorted_once(np.concatenate(waiting))
+                yield distinct_numbers(np.concatenate(waiting))
                 waiting = []
             waiting.append(pair_numbers(np.minimum(a, b), np.maximum(a, b))[(owned[a] | owned[b]) & (a != b)])
-    yield sorted_once(np.concatenate(waiting))
+    yield distinct_numbers(np.concatenate(waiting))
 
 
 def _related(comparer: Comparer, pairs: Ints) -> tuple[Ints, Floats]:

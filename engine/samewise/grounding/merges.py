@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samewise.arrays import Ints, distinct_numbers
+from samewise.arrays import Ints
+from samewise.evidence.columns import distinct_pairs
 from samewise.grounding.facts import Facts
 from samewise.grounding.joins import Factor, Join
 from samewise.grounding.pairing import pair_query
 from samewise.grounding.queries import unequal_variables, variables_of
 from samewise.grounding.store import Columns, Rows, columns, select_list
 from samewise.grounding.usage import replaced, walk
-from samewise.language.syntax import Atom, Condition, Variable
+from samewise.language.syntax import Atom, Binding, Comparison, Condition, Variable
 from samewise.progress import log
 
 CELL_BYTES = 20
@@ -56,9 +57,18 @@ def _half(body: Sequence[Condition], head: Atom) -> list[Condition] | None:
     if not (isinstance(first, Variable) and isinstance(second, Variable)) or first == second:
         return None
     conditions = [c for c in body if unequal_variables(c) != variables_of(head.arguments)]
+    if any(first in _equated(condition) for condition in conditions):
+        return None
     half = [condition for condition in conditions if second not in walk(condition)]
     mirrored = {replaced(condition, first, second) for condition in half if first in walk(condition)}
     return half if mirrored and mirrored == set(conditions) - set(half) else None
+
+
+def _equated(condition: Condition) -> tuple[object, ...]:
+    match condition:
+        case Comparison("=", left, right) | Binding(left, right):
+            return left, right
+    return ()
 
 
 def _to_firsts(keyed: Rows, purpose: str) -> Columns:
@@ -72,8 +82,7 @@ def _to_firsts(keyed: Rows, purpose: str) -> Columns:
 
 
 def _ordered(a: Ints, b: Ints) -> tuple[Ints, Ints]:
-    codes = distinct_numbers((np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))[a != b])
-    return (codes >> 32).astype(np.int32), codes.astype(np.int32)
+    return distinct_pairs(np.minimum(a, b)[a != b], np.maximum(a, b)[a != b])
 
 
 def _connecting(join: Join) -> tuple[Ints, Ints]:

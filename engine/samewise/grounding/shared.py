@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from samewise.database import Connection, connect, quote_text
 from samewise.grounding.store import Store, share_of
+from samewise.tables.scans import file_literal
 from samewise.workers import Scratch, Workers
 
 R = TypeVar("R")
@@ -44,8 +45,8 @@ class SharedStore(Store):
 
     def _make(self, name: str, sql: str, width: int, joined: float) -> int:
         write = partial(_write, self.workers.scratch)
-        shares = int(min(self.workers.count, (self._rows_read(sql) + joined) // SHARE_ROWS))
-        if _OF_THE_CLIENT.search(sql) or not shares:
+        rows = 0 if _OF_THE_CLIENT.search(sql) else self._rows_read(sql) + joined
+        if not (shares := int(min(self.workers.count, rows // SHARE_ROWS))):
             made = [write(self.db, [sql])]
         else:
             shares = shares if width and not _INDIVISIBLE.search(sql) else 1
@@ -78,7 +79,7 @@ class _OnWorker:
 
 
 def _view(db: Connection, name: str, paths: Sequence[Path]) -> None:
-    literal = (quote_text(re.sub(r"[*?\[]", r"[\g<0>]", str(path))) for path in paths)
+    literal = map(file_literal, paths)
     db.execute(f"CREATE VIEW {name} AS FROM read_parquet([{', '.join(literal)}], hive_partitioning = false)")
 
 

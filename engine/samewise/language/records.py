@@ -67,7 +67,7 @@ class Origins:
                 case BuiltIn(relation, (PredicateName(name), *arguments)) if relation not in STATE:
                     # A relation pairs the ids in its predicate's first column, or the texts in the last.
                     origin = self._columns[name][0 if self._signatures[relation].reads else -1]
-                    for paired in arguments[:2]:
+                    for paired in [a for a in arguments if not isinstance(a, PredicateName)][:2]:
                         found.setdefault(paired, []).append(origin)
         for heir, donor in [*alike, *reversed(alike)]:
             if not any(found.get(heir, [])):

@@ -49,7 +49,6 @@ class _State:
 class _Step(NamedTuple):
     state: _State
     copies: Floats
-    iterations: int
     suspects: Ints | None
     """If the part is infeasible, the variables of the rows that prove it."""
 
@@ -61,7 +60,6 @@ class Agreement:
     """The variables that have several copies."""
     reached: bool = False
     rounds: int = 0
-    iterations: int = 0
     exchanged: int = 0
     """The bytes in the last round."""
     suspects: Ints | None = None
@@ -103,9 +101,9 @@ def agree(
             state.piece.multipliers.drop()
         states = [step.state for step in steps]
         agreement.exchanged = workers.exchanged - before
-        agreement.iterations += max((step.iterations for step in steps), default=0)
         agreement.suspects = next((step.suspects for step in steps if step.suspects is not None), None)
-        residual, changed = border.update(np.concatenate([np.empty(0), *(step.copies for step in steps)]))
+        copies = np.concatenate([np.empty(0), *(step.copies for step in steps)])
+        residual, changed = border.update(copies, precision)
         agreement.reached = residual <= precision and (inner <= precision or not agreement.shared)
         log.info(f"Solving: {agreement.shared:,} unknowns at the cuts differ by up to {residual:.2g}")
 
@@ -141,7 +139,7 @@ class _Border:
             zip(*(np.split(column, self.ends)[:-1] for column in (costs, springs, changed)), strict=True)
         )
 
-    def update(self, copies: Floats) -> tuple[float, Bools]:
+    def update(self, copies: Floats, precision: float) -> tuple[float, Bools]:
         """The largest disagreement or move, and the copies whose pulls it changes."""
         before, self.means = self.means, self._mean(copies)
         self.prices += self.springs[self.index] * (copies - self.means[self.index])
@@ -149,8 +147,8 @@ class _Border:
             np.sqrt(self._mean((copies - self.means[self.index]) ** 2)),
             np.abs(self.means - before),
         )
-        self.springs[apart > IMBALANCE * moved + 1e-6] *= STIFFENING
-        self.springs[moved > IMBALANCE * apart + 1e-6] /= STIFFENING
+        self.springs[apart > IMBALANCE * moved + precision / 100] *= STIFFENING
+        self.springs[moved > IMBALANCE * apart + precision / 100] /= STIFFENING
         worst = np.maximum(apart, moved)
         return float(worst.max(initial=0)), (worst > 0)[self.index]
 
@@ -163,6 +161,7 @@ def _step(
 ) -> _Step:
     state, (added_cost, springs, changed) = task
     piece, (cost, curvature, shared), z = state.piece.load(), state.costs.load(), state.z.load()
+    cost, curvature = cost.copy(), curvature.copy()
     cost[shared] += added_cost
     curvature[shared] += springs
     program, multipliers = piece.rows._replace(cost=cost, curvature=curvature), piece.multipliers
@@ -172,4 +171,4 @@ def _step(
     outcome = method(program, labels, pending, z, multipliers, goal)
     suspects = None if outcome.ray is None else piece.take(np.flatnonzero(outcome.ray)).variables
     kept = replace(state.piece, multipliers=scratch.keep(multipliers))
-    return _Step(_State(kept, state.costs, scratch.keep(z)), z[shared], outcome.iterations, suspects)
+    return _Step(_State(kept, state.costs, scratch.keep(z)), z[shared], suspects)

@@ -96,6 +96,8 @@ def solve_in_parts(program: KeptProgram, workers: Workers, solver: str, toleranc
             budget += 0 if found else budget // 2
 
     values = rows.presolve.values(z)
+    for piece in rows.pieces:
+        piece.drop()
     if rows.suspects is not None:
         conflict = rows.conflict(program.batches, rows.suspects)
         return Summary("infeasible", values, np.inf, np.inf, np.inf, rows.term_count, cuts, conflict)

@@ -157,9 +157,9 @@ def _query(scan: Scan, roles: Sequence[str], positions: Mapping[str, int], sheet
 
 
 def _repeated_headers(db: Connection, table: str, scan: Scan, positions: Mapping[str, int]) -> list[int]:
-    """The rows that are the header again, as in joined files. One with any other cell is a record.
+    """The rows that are the header again, as in joined files.
 
-    The columns that are not in use are read only if a cell of the table equals its header.
+    One cell could equal its header by chance, so where only one column is in use the others must agree too.
     """
     header = [quote_text(cell.strip()) for cell in scan.header]
     suspect = " OR ".join(f"{quote_name(role)} = {header[i]}" for role, i in positions.items()) or "false"
@@ -172,6 +172,7 @@ def _repeated_headers(db: Connection, table: str, scan: Scan, positions: Mapping
         if i in positions.values()
         else f"lower(nullif({cell}, '')) = lower({name})"
         for i, (cell, name) in enumerate(zip(cells, header, strict=True))
+        if i in positions.values() or len(set(positions.values())) < 2
     )
     rows = f"SELECT {scan.row} AS _row, [{alike}] AS alike FROM {scan.source}"
     found = f"SELECT _row FROM ({rows}) WHERE list_bool_and(alike) AND list_count(alike) > 1"
