@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -11,8 +12,8 @@ from pathlib import Path
 from threading import get_ident
 from typing import Any
 
-from samewise.errors import InputError, SamewiseError
-from samewise.memory import Memory
+from samewise.errors import InputError, LimitError, SamewiseError
+from samewise.memory import LEAST, LIBRARIES, Memory, shown
 from samewise.progress import log
 from samewise.workers import Kept, R, Scratch, T, Workers, private_folder
 
@@ -28,10 +29,10 @@ class Cluster(Workers):
     def __init__(self, client: Any, scratch: Scratch, memory: Memory) -> None:
         super().__init__(scratch, memory)
         self.client = client
-        workers = client.scheduler_info(n_workers=-1)["workers"].values()
-        self.count = sum(worker["nthreads"] for worker in workers)
-        limits = [int(DASK_SHARE * w["memory_limit"] / w["nthreads"]) for w in workers if w["memory_limit"]]
-        self.each = Memory(min(filter(None, [memory.limit, *limits]), default=None))
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        self.count = sum(worker["nthreads"] for worker in workers.values())
+        limits = (_thread_memory(address, worker, memory) for address, worker in workers.items())
+        self.each = Memory(min(filter(None, limits), default=None))
         self._noted: set[str] = set()
 
     def map(self, function: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
@@ -56,6 +57,21 @@ class Cluster(Workers):
         job.drop()
 
 
+def _thread_memory(address: str, worker: dict[str, Any], memory: Memory) -> int | None:
+    """The limit for one part on a worker, whose threads have only the libraries in common."""
+    whole = min(filter(None, [memory.limit, DASK_SHARE * worker["memory_limit"]]), default=None)
+    if whole is None:
+        return None
+    threads = worker["nthreads"]
+    if whole < (least := LIBRARIES + threads * (LEAST - LIBRARIES)):
+        raise LimitError(
+            f"The worker at {address} may use {shown(whole)}, and with --nthreads {threads} it needs "
+            f"{shown(least)}. Start it with fewer threads, or a --memory-limit of "
+            f"{shown(1.05 * least / DASK_SHARE)}."
+        )
+    return int(LIBRARIES + (whole - LIBRARIES) / threads)
+
+
 def _do(part: str, job: str) -> str:
     """On a worker: run one part, and keep its result along with its notes for the user."""
     notes, thread = BufferingHandler(capacity=1_000_000), get_ident()
@@ -74,6 +90,8 @@ def connected(address: str, shared: Path, memory: Memory) -> Iterator[Cluster]:
     try:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError(
             '--scheduler needs Dask. Install Samewise with its extra: pip install ".[cluster]"'
@@ -84,7 +102,7 @@ def connected(address: str, shared: Path, memory: Memory) -> Iterator[Cluster]:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client, private_folder(shared) as scratch:
+    with silence_logging_cmgr(logging.CRITICAL), client, private_folder(shared) as scratch:
         try:
             client.wait_for_workers(1, timeout=PATIENCE)
         except TimeoutError:
@@ -97,16 +115,24 @@ def connected(address: str, shared: Path, memory: Memory) -> Iterator[Cluster]:
                 f"One part of the job killed each worker that tried it, such as {error.last_worker.address}. "
                 "They may have run out of memory: start them with --memory-limit, or lower --memory."
             ) from None
-        except FutureCancelledError:
+        except (FutureCancelledError, CommClosedError):
             raise SamewiseError(f"The scheduler at {address} went away during the run.") from None
 
 
+def _checksum() -> int:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
+
+
 def _check_workers(client: Any, scratch: Scratch) -> None:
-    """The functions sent are the standard library's, so that they run where Samewise is missing."""
+    """The first function sent is the standard library's, so that it runs where Samewise is missing."""
     for worker, found in client.run(version, "samewise", on_error="return").items():
         if found != version("samewise"):
             has = f"Samewise {found}" if isinstance(found, str) else "no Samewise"
             raise InputError(f"The worker at {worker} has {has}. Install {version('samewise')} there.")
+    for worker, found in client.run(_checksum, on_error="return").items():
+        if found != _checksum():
+            raise InputError(f"The worker at {worker} has another build of Samewise. Install this one there.")
     for worker, seen in client.run(Path.exists, scratch.keep(None).path, on_error="return").items():
         if seen is not True:
             raise InputError(

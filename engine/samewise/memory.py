@@ -89,4 +89,6 @@ class Memory:
         except (duckdb.OutOfMemoryException, MemoryError):
             if self.limit is None:
                 raise
-            raise LimitError(f"{what} does not fit in the memory limit of {shown(self.limit)}.") from None
+            raise LimitError(
+                f"{what} does not fit in the memory limit of {shown(self.limit)}. Raise it."
+            ) from None

@@ -122,6 +122,12 @@ def test_a_worker_s_notes_and_errors_reach_the_user(scheduler, tmp_path, caplog)
     assert not list(tmp_path.iterdir())
 
 
+def test_workers_of_another_build_are_refused(scheduler, credits, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "__file__", __file__)
+    with pytest.raises(InputError, match="has another build of Samewise"):
+        samewise.resolve("imdb-local", credits, scheduler=scheduler, shared=tmp_path)
+
+
 def test_a_missing_scheduler_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(cluster, "PATIENCE", 0.3)
     with socket.socket() as deaf:

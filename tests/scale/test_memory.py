@@ -8,6 +8,7 @@ from households import households
 from samewise import memory
 from samewise.errors import InputError, LimitError
 from samewise.evidence.catalog import SIGNATURES
+from samewise.grounding.store import Store
 from samewise.language import parse_model
 
 
@@ -36,6 +37,30 @@ def test_a_run_in_many_parts_gives_the_same_entities(model, monkeypatch, tmp_pat
     assert limited.run["objective"] == pytest.approx(whole.run["objective"], rel=1e-4)
     pd.testing.assert_frame_equal(limited.clusters, whole.clusters)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_query_that_outgrows_the_limit_is_run_in_shares(monkeypatch):
+    make, tried = Store._make, []
+
+    def cramped(store, name, queries, remotely):
+        if "count(*)::DOUBLE AS c2" in queries[0]:
+            tried.append(len(queries))
+            if len(queries) == 1:
+                raise MemoryError
+        return make(store, name, queries, remotely)
+
+    rules = """table people(id, name)
+    define Gram(R, Q) := people(R, N) & Q in qgrams(N, 2)
+    define Common(A, B) := Gram(A, Q) & Gram(B, Q) value count(Q)
+    define Candidate(A, B) := people(A, _) & people(B, _)
+    entity Same over Candidate
+    1 * (Common(A, B) - 2.5): Same(A, B)"""
+    people = pd.DataFrame({"id": range(5), "name": ["annabel", "anabel", "robert", "roberta", "abe"]})
+    monkeypatch.setattr(Store, "_make", cramped)
+    monkeypatch.setattr(memory.Memory, "parts", lambda self, size: 2)
+    found = samewise.resolve(parse_model(rules, "grams.rules", SIGNATURES), people, memory="1GB")
+    assert found.clusters["entity_id"].tolist() == [1, 1, 2, 2, 3]
+    assert set(tried) == {1, 8}
 
 
 def test_a_block_that_cannot_fit_is_named_before_any_rule_is_ground(monkeypatch):

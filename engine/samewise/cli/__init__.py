@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import signal
 import sys
 
 import typer
@@ -46,6 +47,7 @@ def main(words: list[str] | None = None) -> None:
         # A command makes few cycles, and looking for them among the libraries' objects takes 0.3 s.
         gc.set_threshold(200_000, 50, 100)
         atexit.register(gc.freeze)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that temporary files are removed.
         # Each query waits to get the interpreter back from the thread that loads the kernels.
         sys.setswitchinterval(2e-4)
     try:

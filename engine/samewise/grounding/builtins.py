@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from samewise.evidence.shares import Share
 from samewise.grounding.store import Columns, Rows
 from samewise.language.signatures import STATE, Kind
 from samewise.language.syntax import BuiltIn, Call, Constant, PredicateName, Type, Variable, Wildcard
+from samewise.workers import Kept
 
 if TYPE_CHECKING:
     from samewise.grounding.facts import Facts
@@ -110,12 +111,27 @@ def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
         rows.require_room(call.function, CELL_BYTES)
         arrays = rows.arrays(ordered=workers.in_parts)
         divisible = workers.in_parts and call.function in ROW_BY_ROW
-        count = min(workers.parts(_bytes_for(facts, arrays)), rows.size) if divisible else 1
-        spans = list(pairwise(np.linspace(0, rows.size, max(count, 1) + 1).astype(np.int64)))
-        parts = (arguments_of([array[start:stop] for array in arrays], stop - start) for start, stop in spans)
-        result = _joined(list(workers.map(partial(_with, implementation(call.function)), parts)))
+        size = _bytes_for(facts, arrays) * (3 if signature.result is Kind.TEXTS else 1) if divisible else 0
+        count = max(1, min(workers.parts(size), rows.size)) if divisible else 1
+        edges = pairwise(np.linspace(0, rows.size, count + 1).astype(np.int64))
+        parts = [([array[start:stop] for array in arrays], stop - start) for start, stop in edges]
+        found = workers.map(partial(_with, implementation(call.function)), starmap(arguments_of, parts))
+        results = list(map(workers.scratch.keep, found))
+        if count > 1 and signature.result is not Kind.NUMBER:
+            # All at once, so that no code depends on the number of parts.
+            loaded = (result.load() for result in results)
+            facts.symbols.add_arrays(r.flatten() if signature.result is Kind.TEXTS else r for r in loaded)
+        tables = [stored(own, result) for (own, _), result in zip(parts, results, strict=True)]
+        if count == 1:
+            return tables[0]
+        key = tables[0].key
+        return facts.store.create(" UNION ALL ".join(f"FROM {t}" for t in tables), tables[0].width, key=key)
+
+    def stored(arrays: Columns, kept: Kept[Any]) -> Rows:
+        result = kept.load()
+        kept.drop()
         if signature.result is not Kind.TEXTS:
-            return _stored(facts, arrays, [_encoded(facts, result, signature.result)], range(rows.width))
+            return _stored(facts, arrays, [_encoded(facts, result, signature.result)], range(len(arrays)))
         owners = np.from_dlpack(result.value_parent_indices()).astype(np.int64)
         elements = _stored(facts, [a[owners] for a in arrays], [facts.symbols.encode(result.flatten())])
         return facts.store.create(f"SELECT DISTINCT * FROM {elements}", elements.width)
@@ -126,15 +142,6 @@ def function(facts: Facts, call: Call) -> Callable[[Rows], Rows]:
 
 def _with(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     return function(*arguments)
-
-
-def _joined(parts: list[Any]) -> Any:
-    """Texts are encoded all at once, so that their codes do not depend on the number of parts."""
-    import pyarrow as pa
-
-    if len(parts) == 1:
-        return parts[0]
-    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pa.concat_arrays(parts)
 
 
 def _bytes_for(facts: Facts, arrays: Columns) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from samewise.database import Connection, connect, quote_text
-from samewise.grounding.store import Store, share_of
+from samewise.grounding.store import Store
 from samewise.tables.scans import file_literal
 from samewise.workers import Scratch, Workers
 
@@ -20,7 +20,6 @@ SHARE_ROWS = 200_000
 
 _TABLE = re.compile(r"\brows_\d+\b")
 _OF_THE_CLIENT = re.compile(r"\b(symbols|loaded)\b")
-_INDIVISIBLE = re.compile(r" OVER \(| LIMIT ")
 
 
 class SharedStore(Store):
@@ -32,7 +31,7 @@ class SharedStore(Store):
         self._sizes: dict[str, int] = {}
 
     def row(self, sql: str) -> tuple[Any, ...]:
-        if _OF_THE_CLIENT.search(sql) or self._rows_read(sql) < SHARE_ROWS:
+        if not self._workers_for(sql, 0):
             return super().row(sql)
         ((row, *_),) = self._each(_fetch, [[sql]])
         return tuple(row)
@@ -43,14 +42,13 @@ class SharedStore(Store):
         files = {name: self._files[name] for name in _TABLE.findall(" ".join(parts[0]))}
         return self.workers.map(_OnWorker(function, files, self.workers.each.tables), parts)
 
-    def _make(self, name: str, sql: str, width: int, joined: float) -> int:
-        write = partial(_write, self.workers.scratch)
+    def _workers_for(self, sql: str, joined: float) -> int:
         rows = 0 if _OF_THE_CLIENT.search(sql) else self._rows_read(sql) + joined
-        if not (shares := int(min(self.workers.count, rows // SHARE_ROWS))):
-            made = [write(self.db, [sql])]
-        else:
-            shares = shares if width and not _INDIVISIBLE.search(sql) else 1
-            made = list(self._each(write, [[share_of(f"({sql})", i, shares)] for i in range(shares)]))
+        return int(min(self.workers.count, rows // SHARE_ROWS))
+
+    def _make(self, name: str, queries: Sequence[str], remotely: bool) -> int:
+        write, parts = partial(_write, self.workers.scratch), [[sql] for sql in queries]
+        made = list(self._each(write, parts) if remotely else super()._each(write, parts))
         self._files[name], self._sizes[name] = [path for path, _ in made], sum(size for _, size in made)
         _view(self.db, name, self._files[name])
         return self._sizes[name]

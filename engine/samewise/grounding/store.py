@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
+import duckdb
 import numpy as np
 
 from samewise.database import Connection, limit_tables
@@ -22,6 +24,9 @@ UNKNOWN_BYTES = 150
 """What is held for each unknown at the worst moment of solving, clustering or writing."""
 WORTH_KEEPING = 2_000_000
 """The most rows of a table that is kept in case another rule asks for it, unless it sums up many more."""
+MOST_SHARES = 100
+
+_INDIVISIBLE = re.compile(r" OVER \(| LIMIT ")
 
 
 def columns(positions: Iterable[int], prefix: str = "") -> list[str]:
@@ -170,7 +175,7 @@ class Store:
         """The result of a query over tables that may have changed."""
         self.drop_unused()
         name = f"rows_{next(self._numbers)}"
-        size = self._make(name, sql, width, joined)
+        size = self._make_in_shares(name, sql, width, joined)
         rows = Rows(self, name, size, width, counted, frozenset(range(width) if key is None else key))
         weakref.finalize(rows, self._unused.append, name)
         return rows
@@ -180,8 +185,26 @@ class Store:
     ) -> Iterator[R]:
         return (function(self.db, queries) for queries in parts)
 
-    def _make(self, name: str, sql: str, width: int, joined: float) -> int:
-        return int(self.row(f"CREATE TABLE {name} AS {sql}")[0])
+    def _make_in_shares(self, name: str, sql: str, width: int, joined: float) -> int:
+        """DuckDB cannot spill every step of a query, so one that outgrows a memory limit is split further."""
+        divisible, wanted = width and not _INDIVISIBLE.search(sql), self._workers_for(sql, joined)
+        shares = max(wanted, 1) if divisible else 1
+        while True:
+            queries = [share_of(f"({sql})", i, shares) for i in range(shares)] if shares > 1 else [sql]
+            try:
+                return self._make(name, queries, remotely=wanted > 0)
+            except (duckdb.OutOfMemoryException, MemoryError):
+                if self.workers.each.limit is None or not divisible or shares > MOST_SHARES:
+                    raise
+                shares *= 8
+
+    def _workers_for(self, sql: str, joined: float) -> int:
+        """How many should share a query, or 0 if it is for this process."""
+        return 0
+
+    def _make(self, name: str, queries: Sequence[str], remotely: bool) -> int:
+        verbs = [f"CREATE OR REPLACE TABLE {name} AS", *[f"INSERT INTO {name}"] * (len(queries) - 1)]
+        return sum(self.row(f"{verb} {sql}")[0] for verb, sql in zip(verbs, queries, strict=True))
 
     def _drop(self, name: str) -> None:
         self.db.execute(f"DROP TABLE {name}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,6 +34,19 @@ class Symbols:
             f"FROM ({texts}) ANTI JOIN symbols USING (c1)"
         )
         self.rows.size += added
+
+    def add_arrays(self, arrays: Iterable[pa.Array]) -> None:
+        """Give a code to each of these texts, holding one array at a time."""
+        import pyarrow as pa
+
+        db = self.store.db
+        db.execute("CREATE OR REPLACE TABLE waiting (text VARCHAR)")
+        for texts in arrays:
+            db.register("fresh", pa.Table.from_arrays([texts.unique().cast(pa.large_string())], ["text"]))
+            db.execute("INSERT INTO waiting FROM fresh WHERE text != ''")
+            db.unregister("fresh")
+        self.add(["FROM waiting"])
+        db.execute("DROP TABLE waiting")
 
     def code(self, text: str) -> int:
         if text not in self._constants:
