@@ -6,9 +6,10 @@ import pytest
 import samewise
 from households import households
 from samewise import memory
+from samewise.database import connect
 from samewise.errors import InputError, LimitError
 from samewise.evidence.catalog import SIGNATURES
-from samewise.grounding.store import Store
+from samewise.grounding.store import Store, share_of
 from samewise.language import parse_model
 
 
@@ -61,6 +62,15 @@ def test_a_query_that_outgrows_the_limit_is_run_in_shares(monkeypatch):
     found = samewise.resolve(parse_model(rules, "grams.rules", SIGNATURES), people, memory="1GB")
     assert found.clusters["entity_id"].tolist() == [1, 1, 2, 2, 3]
     assert set(tried) == {1, 8}
+
+
+def test_shares_part_a_query_s_rows_before_it_groups_them():
+    with connect() as db:
+        db.execute("CREATE TABLE t AS SELECT nullif(range % 50, 7) AS c0 FROM range(500)")
+        shares = [share_of("(SELECT c0, count(*) FROM t GROUP BY ALL)", index, 3) for index in range(3)]
+        assert [count for share in shares for _, count in db.sql(share).fetchall()] == [10] * 50
+        plan = db.sql(f"EXPLAIN {shares[1]}").fetchall()[0][1].lower()
+        assert plan.index("group by") < plan.index("hash(c0)")
 
 
 def test_a_block_that_cannot_fit_is_named_before_any_rule_is_ground(monkeypatch):

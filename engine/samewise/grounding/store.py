@@ -40,8 +40,13 @@ def select_list(expressions: Sequence[str], count: str | None = None) -> str:
 
 
 def share_of(source: str, index: int, shares: int) -> str:
-    """A query for one share of some rows. DuckDB moves the test on the first column as far in as it can."""
-    return f"FROM {source}" if shares == 1 else f"FROM {source} WHERE hash(c0) % {shares} = {index}"
+    """A query for one share of some rows.
+
+    DuckDB moves the test on the first column into the query's joins. It would not move one that used `%`.
+    """
+    low, high = (edge * 2**64 // shares for edge in (index, index + 1))
+    test = f" WHERE hash(c0) BETWEEN {low}::UBIGINT AND {high - 1}::UBIGINT"
+    return f"FROM {source}{test if shares > 1 else ''}"
 
 
 @dataclass(eq=False)
