@@ -1,8 +1,10 @@
 """The DuckDB connection, and the only ways in which outside text enters SQL."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import duckdb
 
@@ -51,3 +53,8 @@ def quote_name(name: str) -> str:
 def quote_text(text: str) -> str:
     pieces = ("'" + piece.replace("'", "''") + "'" for piece in text.split("\0"))
     return " || chr(0) || ".join(pieces)
+
+
+def file_literal(path: Path) -> str:
+    """The path in SQL, such that DuckDB takes it for neither a pattern nor an address."""
+    return quote_text(re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute())))

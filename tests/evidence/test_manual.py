@@ -10,7 +10,7 @@ import pytest
 
 import samewise
 from evidence.calling import call, one, rows
-from samewise.evidence.catalog import SIGNATURES
+from samewise.evidence.catalog import ON_CODES, SIGNATURES
 from samewise.evidence.name_levels import Level
 from samewise.language.signatures import Kind
 
@@ -63,7 +63,7 @@ def test_model(place, table, tmp_path):
     assert first == second != third
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in ON_CODES])
 def test_no_rows_give_no_rows(name):
     kinds = BUILT_IN[name].parameters
     if BUILT_IN[name].result:

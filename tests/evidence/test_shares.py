@@ -7,7 +7,7 @@ import pytest
 from evidence.calling import rows
 from samewise.errors import LimitError
 from samewise.evidence import name_blocking
-from samewise.evidence.catalog import SHARED
+from samewise.evidence.catalog import ON_CODES, SHARED
 from samewise.evidence.shares import Share
 
 CALLS = [
@@ -32,7 +32,7 @@ def crowded_names(seed, count=600):
 
 
 def test_every_shared_relation_is_tried():
-    assert {name for name, *_ in CALLS} == SHARED
+    assert {name for name, *_ in CALLS} == SHARED - ON_CODES  # Those are in test_company.py.
     assert pickle.loads(pickle.dumps(Share(1, 3))) == Share(1, 3)
 
 

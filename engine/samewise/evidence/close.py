@@ -11,7 +11,7 @@ from samewise.errors import InputError, LimitError
 from samewise.evidence.close_search import search
 from samewise.evidence.close_strings import Shelves, Strings, as_arrow, present, shelve, subset
 from samewise.evidence.columns import in_order, pair_numbers, to_arrow
-from samewise.evidence.settings import MOST_PAIRS
+from samewise.evidence.shares import MOST_PAIRS
 
 Pairs = tuple[Ints, Ints, Ints]
 

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from samewise.errors import InputError, LimitError
 from samewise.evidence.columns import Strings, Text, to_numpy
+from samewise.evidence.shares import MOST_PAIRS
 
-MOST_PAIRS = 200_000_000
 MOST_CHARACTERS = 10_000
 """Comparing two texts letter by letter takes time in proportion to the product of their lengths."""
 LONGEST_QGRAM = 32

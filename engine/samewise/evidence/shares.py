@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from samewise.arrays import Bools, Ints
-from samewise.evidence.settings import MOST_PAIRS
+
+MOST_PAIRS = 200_000_000
 
 
 @dataclass(frozen=True)

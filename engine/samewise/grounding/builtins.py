@@ -11,8 +11,7 @@ import numpy as np
 
 from samewise.errors import LimitError
 from samewise.evidence.catalog import ON_CODES, ROW_BY_ROW, SHARED, SIGNATURES, implementation
-from samewise.evidence.settings import MOST_PAIRS
-from samewise.evidence.shares import Share
+from samewise.evidence.shares import MOST_PAIRS, Share
 from samewise.grounding.store import Columns, Rows
 from samewise.language.signatures import STATE, Kind
 from samewise.language.syntax import BuiltIn, Call, Constant, PredicateName, Type, Variable, Wildcard

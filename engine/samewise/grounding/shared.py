@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from samewise.database import Connection, connect, quote_text
+from samewise.database import Connection, connect, file_literal, quote_text
 from samewise.grounding.store import Store
-from samewise.tables.scans import file_literal
 from samewise.workers import Scratch, Workers
 
 R = TypeVar("R")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from samewise.errors import InputError
 from samewise.evidence.close import close_pairs
 from samewise.evidence.columns import literal, strings_of, to_arrow
-from samewise.evidence.settings import MOST_PAIRS
+from samewise.evidence.shares import MOST_PAIRS
 from samewise.progress import log
 from samewise.tables.outputs import output_file
 from samewise.tables.sources import expanded

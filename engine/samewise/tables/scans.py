@@ -1,6 +1,5 @@
 """Each kind of source as a header and a query for its cells as text."""
 
-import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from samewise.database import Connection, quote_name, quote_text
+from samewise.database import Connection, file_literal, quote_name, quote_text
 from samewise.errors import InputError
 from samewise.tables.headers import Row, plain
 from samewise.tables.sheets import Sheet, cell_text, copy_tidily
@@ -23,11 +22,6 @@ class Scan:
     """SQL for the FROM clause."""
     row: str
     """SQL for the row's number."""
-
-
-def file_literal(path: Path) -> str:
-    """The path in SQL, such that DuckDB takes it for neither a pattern nor an address."""
-    return quote_text(re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute())))
 
 
 def csv_call(path: Path, columns: dict[str, str], separator: str, options: str) -> str:
