@@ -6,13 +6,11 @@ A matrix of `letters` holds strings of one length, a row each, in a dense alphab
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from samewise.arrays import Floats, Ints
 from samewise.jit import kernel
+from samewise.prefetching import prefetch
 
 Words = NDArray[np.uint64]
 
@@ -39,7 +37,7 @@ def spell(points: Ints, starts: Ints, alphabet: Ints, letters: Ints, masks: Word
     for row in range(len(starts)):
         mask = odd = ZERO
         start = starts[row]
-        _prefetch(points, u64(starts[min(row + 8, len(starts) - 1)]))
+        prefetch(points, u64(starts[min(row + 8, len(starts) - 1)]))
         for place in range(letters.shape[1]):
             letter = alphabet[points[u64(start + place)]]
             letters[row, place] = letter
@@ -118,20 +116,6 @@ def file(slots: Ints, masks: Words, bounds: Ints, filed: Ints, filed_masks: Word
         filed[bounds[slots[row]]] = row
     for entry in range(len(filed)):
         filed_masks[entry] = masks[filed[entry]]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    """Start loading `array.flat[index]` into the cache. An index out of range is harmless."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        operands = [address, *map(ir.IntType(32), (0, 3, 1))]  # For reading, into every level, as data.
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), operands)
-
-    return types.void(array, types.uint64), generate
 
 
 @kernel
@@ -236,13 +220,13 @@ def probe(
             _hash_prefixes(letters, row, prefixes)
         for signature in range(len(tables)):
             slot = buckets[signature, 0] = _slot(prefixes, spans, signature, bits)
-            _prefetch(bounds, u64(tables[signature] * bounds.shape[1]) + slot)
+            prefetch(bounds, u64(tables[signature] * bounds.shape[1]) + slot)
         for signature in range(len(tables)):
             table, slot = u64(tables[signature]), buckets[signature, 0]
             low, high = table * u64(size) + bounds[table, slot], table * u64(size) + bounds[table, slot + ONE]
             buckets[signature, 0], buckets[signature, 1] = low, high
-            _prefetch(filed_masks, low)
-            _prefetch(filed_masks, low + u64(8))
+            prefetch(filed_masks, low)
+            prefetch(filed_masks, low + u64(8))
 
         # hits[:distinct] are rows that passed the mask test; hits[distinct:passed] are entries, with repeats.
         mask, limit, distinct, passed = masks[row], limits[row], ZERO, ZERO
@@ -257,7 +241,7 @@ def probe(
                     other = hits[distinct] = hits[hit]
                     distinct += u64((last_asked[other] != row + 1) & (other < limit))
                     last_asked[other] = row + 1
-                    _prefetch(indexed, other * u64(indexed.shape[1]))
+                    prefetch(indexed, other * u64(indexed.shape[1]))
                 passed = distinct
         if not distinct:
             continue

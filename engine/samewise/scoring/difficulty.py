@@ -84,13 +84,23 @@ class Difficulty:
 
     def inherent_recall(self, level: int = 1) -> Floats:
         """a + (1 − a) × r × min(1, Σ share × the neighbour's recall one level down), where level 0 is a."""
+        recall = self._level_one
+        for _ in range(level - 1):
+            recall = self._level_above(recall)
+        return np.where(self.skipped & (self.identifying_attribute < 1), np.nan, recall[: self.count])
+
+    @cached_property
+    def _level_one(self) -> Floats:
+        stand_ins = np.ones(len(self.events.lengths) - self.count)
+        return self._level_above(np.append(self.identifying_attribute, stand_ins))
+
+    def _level_above(self, below: Floats) -> Floats:
         a, r = self.identifying_attribute, self.identifying_relationship
-        recall = np.append(a, np.ones(len(self.events.lengths) - self.count))
         helped = np.flatnonzero((a < 1) & (r > 0))
-        for _ in range(level):
-            support = self._visit(helped, recall, kept=0)[0]
-            recall[helped] = a[helped] + (1 - a[helped]) * r[helped] * np.minimum(support, 1)
-        return np.where(self.skipped & (a < 1), np.nan, recall[: self.count])
+        support = self._visit(helped, below, kept=0)[0]
+        recall = below.copy()
+        recall[helped] = a[helped] + (1 - a[helped]) * r[helped] * np.minimum(support, 1)
+        return recall
 
     @cached_property
     def hard(self) -> Bools:

@@ -8,14 +8,42 @@ import numpy as np
 
 from samewise.arrays import Floats, Ints
 from samewise.jit import kernel, lean_kernel
+from samewise.prefetching import prefetch
 from samewise.scoring.lists import Lists
+
+u64 = np.uint64  # Numba checks a signed index for wrap-around, so the hot loops index with unsigned ones.
+LINE = 16
+"""The items in one line of the processor's cache."""
 
 
 @lean_kernel
-def _fetch(starts: Ints, items: Ints, owners: Ints, sink: Ints) -> None:
-    """Bring the owners' lists into the processor's cache. In so tight a loop the waits for memory overlap."""
-    for k in range(len(owners) if len(items) else 0):
-        sink[0] += items[max(starts[owners[k] + 1] - 1, 0)]
+def _fetch(starts: Ints, items: Ints, owners: Ints, width: int) -> None:
+    """Start loading the owners' lists, so that the waits for memory overlap. An item is `width` numbers."""
+    for owner in owners:
+        prefetch(starts, u64(owner))
+    for owner in owners:
+        for k in range(starts[u64(owner)] * width, starts[u64(owner + 1)] * width + LINE - 1, LINE):
+            prefetch(items, u64(k))
+
+
+@lean_kernel
+def _has(bits: Ints, item: int) -> bool:
+    """A set is a bit for each item. That stays in the processor's cache where a number for each would not."""
+    return bool(bits[u64(item >> 6)] >> (item & 63) & 1)
+
+
+@lean_kernel
+def _add(bits: Ints, item: int) -> bool:
+    """Put the item in the set, and say whether it was there."""
+    had = _has(bits, item)
+    bits[u64(item >> 6)] |= 1 << (item & 63)
+    return had
+
+
+@lean_kernel
+def _empty(bits: Ints, items: Ints) -> None:
+    for item in items:
+        bits[u64(item >> 6)] = 0
 
 
 @kernel
@@ -56,24 +84,33 @@ def count_close_pairs(names: Lists, close: Lists) -> tuple[Ints, Ints]:
 def count_identifying_pairs(events: Lists, casts: Lists, part: int, parts: int) -> Ints:
     """How many pairs of each entity's events hold a second entity, found one event at a time."""
     found = np.zeros(len(events.starts) - 1, np.int64)
-    sink = np.zeros(1, np.int64)
-    # While event h is in hand, a later event is marked 2h if it shares one entity with h, and 2h + 1 if more.
-    marks = np.full(len(casts.starts) - 1, -1, np.int32)
-    for h in range(part, len(marks), parts):
+    event_count = len(casts.starts) - 1
+    once, twice = np.zeros((2, event_count // 64 + 1), np.int64)
+    # The later events that share two entities with the one in hand, and where each entity's later ones start.
+    repeats, later = np.empty(event_count, np.int32), np.empty(len(found), np.int64)
+    for h in range(part, event_count, parts):
         cast = casts.items[casts.starts[h] : casts.starts[h + 1]]
         if len(cast) < 2:
             continue
-        _fetch(events.starts, events.items, cast, sink)
-        for e in cast:
+        _fetch(events.starts, events.items, cast, 1)
+        count = 0
+        for i, e in enumerate(cast):
             k = events.starts[e + 1] - 1
-            while events.items[k] > h:
-                marks[events.items[k]] = 2 * h + (marks[events.items[k]] >= 2 * h)
+            while events.items[u64(k)] > h:
+                g = events.items[u64(k)]
+                if _add(once, g) and not _add(twice, g):
+                    repeats[count] = g
+                    count += 1
                 k -= 1
-        for e in cast:
-            k = events.starts[e + 1] - 1
-            while events.items[k] > h:
-                found[e] += marks[events.items[k]] > 2 * h
-                k -= 1
+            later[i] = k + 1
+        for i, e in enumerate(cast):
+            total = 0
+            for g in events.items[later[i] : events.starts[e + 1]]:
+                total += _has(twice, g)
+                once[u64(g >> 6)] = 0
+            if total:
+                found[e] += total
+        _empty(twice, repeats[:count])
     return found
 
 
@@ -85,31 +122,31 @@ def visit_neighbours(
     ones with the events shared."""
     sums, numbers = np.zeros(len(wanted)), np.zeros(len(wanted), np.int32)
     best, best_shared = np.zeros((len(wanted), kept), np.int32), np.zeros((len(wanted), kept), np.int32)
-    shared, repeats = np.zeros(len(values), np.int32), np.zeros(len(values), np.int32)
-    sink = np.zeros(1, np.int64)
+    again, repeats = np.zeros(len(values), np.int32), np.zeros(len(values), np.int32)
+    met = np.zeros(len(values) // 64 + 1, np.int64)
     for i, e in enumerate(wanted):
         own = events.items[events.starts[e] : events.starts[e + 1]]
         count = 0
-        _fetch(casts.starts, casts.items, own, sink)
+        _fetch(casts.starts, casts.items, own, 1)
         for h in own:
             for j in casts.items[casts.starts[h] : casts.starts[h + 1]]:
-                shared[j] += 1
-                if shared[j] == 2 and j != e:
-                    repeats[count] = j
-                    count += 1
+                if _add(met, j) and j != e:
+                    if not again[j]:
+                        repeats[count] = j
+                        count += 1
+                    again[j] += 1
         for j in repeats[:count]:
-            if shared[j] / len(own) < least_share:
+            neighbour, times, again[j] = j, again[j] + 1, 0
+            if times / len(own) < least_share:
                 continue
-            sums[i] += shared[j] / len(own) * values[j]
+            sums[i] += times / len(own) * values[j]
             numbers[i] += 1
-            neighbour, times = j, shared[j]
             for place in range(kept):
                 if (times, -neighbour) > (best_shared[i, place], -best[i, place]):
                     neighbour, best[i, place] = best[i, place], neighbour
                     times, best_shared[i, place] = best_shared[i, place], times
         for h in own:
-            for j in casts.items[casts.starts[h] : casts.starts[h + 1]]:
-                shared[j] = 0
+            _empty(met, casts.items[casts.starts[h] : casts.starts[h + 1]])
     return sums, numbers, best, best_shared
 
 
@@ -130,24 +167,23 @@ def weigh_lures(
     `events` lists each name's events, and `weights` says what a lure through each name is worth.
     """
     totals = np.zeros(entities, np.int64)
-    several, sink = -1, np.zeros(1, np.int64)
+    several = -1
     # The roles beside the name in hand: each one's entity, its event, and the next with its name.
     entity_of, seen_in, following = np.empty((3, len(roles)), np.int32)
     names, first = np.empty(len(weights), np.int32), np.empty(len(weights), np.int32)
-    # A bit for each name, since most close names are absent and the bits stay in the processor's cache.
     present = np.zeros(len(weights) // 64 + 1, np.int64)
     for w in range(part, len(weights), parts):
         if weights[w] == 0:
             continue
         count = name_count = 0
         own = events.items[events.starts[w] : events.starts[w + 1]]
-        _fetch(starts, roles[:, 0], own, sink)
+        _fetch(starts, roles, own, 2)
         for h in own:
             for role in range(starts[h], starts[h + 1]):
                 u, e = roles[role, 0], roles[role, 1]
                 if u == w:
                     continue
-                if present[u >> 6] >> (u & 63) & 1:
+                if _add(present, u):
                     i = head = first[u]
                     while i >= 0 and entity_of[i] != e:
                         i = following[i]
@@ -155,16 +191,15 @@ def weigh_lures(
                         seen_in[i] = h if seen_in[i] == h else several
                         continue
                 else:
-                    present[u >> 6] |= 1 << (u & 63)
                     names[name_count], head = u, -1
                     name_count += 1
                 entity_of[count], seen_in[count], following[count], first[u] = e, h, head, count
                 count += 1
-        _fetch(close.starts, close.items, names[:name_count], sink)
+        _fetch(close.starts, close.items, names[:name_count], 1)
         for u in names[:name_count]:
             for k in range(close.starts[u] - 1, close.starts[u + 1]):
                 v = u if k < close.starts[u] else close.items[k]
-                i = first[u] if present[v >> 6] >> (v & 63) & 1 else -1
+                i = first[u] if _has(present, v) else -1
                 while i >= 0:
                     j = following[i] if v == u else first[v]
                     while j >= 0:
@@ -175,6 +210,5 @@ def weigh_lures(
                             totals[entity_of[j]] += weights[w]
                         j = following[j]
                     i = following[i]
-        for u in names[:name_count]:
-            present[u >> 6] = 0
+        _empty(present, names[:name_count])
     return totals

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from samewise.arrays import Ints
+from samewise.jit import kernel
 
 
 class Lists(NamedTuple):
@@ -30,9 +30,24 @@ class Lists(NamedTuple):
 
 def group(owners: Ints, items: Ints, count: int) -> Lists:
     """The distinct items of each of `count` owners. A pair with a negative side is left out."""
-    known = (owners >= 0) & (items >= 0)
-    if not known.all():
-        owners, items = owners[known], items[known]
-    shape = count, int(items.max(initial=0)) + 1
-    matrix = coo_array((np.ones(len(items), np.int32), (owners, items)), shape).tocsr()
-    return Lists(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
+    pairs = owners.astype(np.int64)
+    pairs <<= 32
+    pairs |= items  # Either side's sign becomes the pair's.
+    pairs.sort()
+    return Lists(*_unpack(pairs[np.searchsorted(pairs, 0) :], count))
+
+
+@kernel
+def _unpack(pairs: Ints, count: int) -> tuple[Ints, Ints, Ints]:
+    starts = np.zeros(count + 1, np.int64)
+    items, counts = np.empty(len(pairs), np.int32), np.zeros(len(pairs), np.int32)
+    size = 0
+    for k, pair in enumerate(pairs):
+        if k == 0 or pair != pairs[k - 1]:
+            items[size] = pair & 0xFFFFFFFF
+            starts[(pair >> 32) + 1] += 1
+            size += 1
+        counts[size - 1] += 1
+    for owner in range(count):
+        starts[owner + 1] += starts[owner]
+    return starts, items[:size], counts[:size]
