@@ -14,6 +14,7 @@ from samewise.clustering import entities, sure_matches
 from samewise.database import connect
 from samewise.evidence.catalog import SIGNATURES
 from samewise.grounding import Facts, Grounding
+from samewise.grounding.strangers import check_forbidden_ids
 from samewise.grounding.usage import mentions
 from samewise.inference import solved_by_workers
 from samewise.inputs import load_tables, reserve_for
@@ -65,6 +66,7 @@ def prepared(
             facts = Facts(db, program, workers)
             facts.add_tables(tables)
         with stage("merge", seconds):
+            check_forbidden_ids(facts)
             facts.regroup(sure_matches(facts), pass_number=1)
         yield facts
 

@@ -43,3 +43,24 @@ def test_groups_are_the_components_of_the_pairs(body, seed):
     program = parse_model(f"{HEAD} merge {body} -> Same(A, B)", "merge.rules", SIGNATURES)
     with prepared(program, {"rows": rows}) as facts:
         assert facts.labels().tolist() == [min(nx.node_connected_component(graph, node)) for node in graph]
+
+
+@pytest.mark.parametrize(
+    ("rule", "stranger"),
+    [
+        ("Same('1', 'typo') .", "typo"),
+        ("!Same('1', 'typo') .", "typo"),
+        ("X(A, _) -> !Same(A, 'typo') .", "typo"),
+        ("X(A, B) -> !Same(A, B) .", "9"),
+        ("rows(id: A, x: B) -> !Same(B, A) .", "9"),
+        ("rows(id: A, x: B, y: 'person') -> !Same(A, B) .", None),
+        ("X(A, B) & Y(A, 'person') -> !Same(A, B) .", None),
+        ("!Same('1', '2') .", None),
+    ],
+)
+def test_a_hard_rule_on_an_id_that_no_record_has_gets_a_note(rule, stranger, caplog):
+    rows = pd.DataFrame({"id": ["1", "2", "3"], "x": ["2", "9", ""], "y": ["person", "firm", "person"]})
+    with prepared(parse_model(HEAD + rule, "apart.rules", SIGNATURES), {"rows": rows}):
+        notes = [record.message for record in caplog.records if "apart.rules" in record.message]
+    assert len(notes) == bool(stranger)
+    assert all(f"no record of Same has, such as '{stranger}'" in note for note in notes)

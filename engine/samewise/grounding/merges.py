@@ -14,9 +14,9 @@ from samewise.grounding.joins import Factor, Join
 from samewise.grounding.pairing import pair_query
 from samewise.grounding.queries import unequal_variables, variables_of
 from samewise.grounding.store import Columns, Rows, columns, select_list
+from samewise.grounding.strangers import note_strangers
 from samewise.grounding.usage import replaced, walk
 from samewise.language.syntax import Atom, Binding, Comparison, Condition, Variable
-from samewise.progress import log
 
 CELL_BYTES = 20
 """The memory that linking takes for each cell that it reads."""
@@ -39,13 +39,8 @@ def links(facts: Facts, purpose: str, body: Sequence[Condition], head: Atom) -> 
         return _ordered(*_to_firsts(query.join([*ends, *keys]).run(), purpose))
 
     pairs = found()
-    strangers = np.concatenate([side[~np.isin(side, groups.records)] for side in pairs])
-    if not len(strangers):
+    if not note_strangers(facts, purpose, head, pairs):
         return pairs
-    log.warning(
-        f"{purpose} names ids that no record of {head.predicate} has, such as "
-        f"{facts.symbols.text(strangers.min())!r}. Their pairs are left out."
-    )
     for end in ends:
         query.include(groups.members, end, f"{end}@{head.predicate}")
     return found()
