@@ -9,6 +9,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+u64 = np.uint64  # Numba checks a signed index for wrap-around, so the hot loops index with unsigned ones.
+
 
 def distinct_numbers(numbers: Ints) -> Ints:
     """What `np.unique` gives. That hashes before it sorts, which takes many times as long."""

@@ -1,4 +1,5 @@
 import json
+import random
 from collections import Counter
 from itertools import combinations
 from math import log2
@@ -156,7 +157,20 @@ credit = st.tuples(
     st.sampled_from([0, 0.5]),
 )
 def test_every_measure_agrees_with_brute_force(credits, distance, delta, least_share):
-    credits = [("A", "ann", "1"), *credits]
+    assert_as_brute_force([("A", "ann", "1"), *credits], distance, delta, least_share)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_so_do_hundreds_of_entities_names_and_events(seed):
+    rng, credits = random.Random(seed), []
+    for _ in range(420):
+        person = rng.randrange(130)
+        name = f"{person + rng.choice([0, 0, 0, 1, 200]):03}"
+        credits.append((f"{person:03}", name, str((person // 3 * 4 + rng.randrange(5)) * 37 % 181)))
+    assert_as_brute_force(credits, 1, 6, 0.3)
+
+
+def assert_as_brute_force(credits, distance, delta, least_share):
     (truth, _), (name, names), (event, _) = (
         pd.factorize(pd.Series(c), sort=True) for c in zip(*credits, strict=True)
     )

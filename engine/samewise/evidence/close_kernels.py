@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samewise.arrays import Floats, Ints
+from samewise.arrays import Floats, Ints, u64
 from samewise.jit import kernel
 from samewise.prefetching import prefetch
 
@@ -17,7 +17,6 @@ Words = NDArray[np.uint64]
 WORD = 64
 ZERO, ONE = np.uint64(0), np.uint64(1)
 BASE, MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
-u64 = np.uint64  # Numba checks a signed index for wrap-around, so the hot loops index with unsigned ones.
 
 
 @kernel

@@ -6,12 +6,11 @@ its own items, so the number of threads changes no result.
 
 import numpy as np
 
-from samewise.arrays import Floats, Ints
+from samewise.arrays import Floats, Ints, u64
 from samewise.jit import kernel, lean_kernel
 from samewise.prefetching import prefetch
 from samewise.scoring.lists import Lists
 
-u64 = np.uint64  # Numba checks a signed index for wrap-around, so the hot loops index with unsigned ones.
 LINE = 16
 """The items in one line of the processor's cache."""
 
