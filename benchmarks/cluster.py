@@ -43,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--references", default="1000000")
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--workers", type=int, default=os.process_cpu_count())
     options = parser.parse_args()
     show(*HEADER)
     print("|---" + "|--:" * (len(HEADER) - 1) + "|")

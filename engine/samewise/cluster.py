@@ -1,7 +1,5 @@
 """The workers of a Dask cluster. Parts and results travel as files, whose names are all that Dask sees."""
 
-from __future__ import annotations
-
 import logging
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +13,7 @@ from typing import Any
 from samewise.errors import InputError, LimitError, SamewiseError
 from samewise.memory import LEAST, LIBRARIES, Memory, shown
 from samewise.progress import log
-from samewise.workers import Kept, R, Scratch, T, Workers, private_folder
+from samewise.workers import Kept, Scratch, Workers, private_folder
 
 PATIENCE = 15
 """Seconds to wait for the scheduler, and then for its first worker."""
@@ -35,7 +33,7 @@ class Cluster(Workers):
         self.each = Memory(min(filter(None, limits), default=None))
         self._noted: set[str] = set()
 
-    def map(self, function: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
         from cloudpickle import dump
 
         job, given = self.scratch.keep(function, dump), [self.scratch.keep(part) for part in parts]
@@ -115,7 +113,7 @@ def connected(address: str, shared: Path, memory: Memory) -> Iterator[Cluster]:
                 f"One part of the job killed each worker that tried it, such as {error.last_worker.address}. "
                 "They may have run out of memory: start them with --memory-limit, or lower --memory."
             ) from None
-        except (FutureCancelledError, CommClosedError):
+        except FutureCancelledError, CommClosedError:
             raise SamewiseError(f"The scheduler at {address} went away during the run.") from None
 
 

@@ -8,20 +8,16 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property, update_wrapper
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from samewise.errors import InputError
 from samewise.progress import log
 
-P = ParamSpec("P")
-T = TypeVar("T")
-R = TypeVar("R")
-
 _LOADING = threading.Lock()
-_KERNELS: list["_Kernel"] = []
+_KERNELS: list[_Kernel] = []
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile with Numba on the first call, cached on disk and free of the interpreter lock.
 
     Kernels work on numbers and arrays of them, never on text. The cache watches the kernel's own file, so
@@ -30,7 +26,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], _Kernel(function, allocates=True))
 
 
-def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
+def lean_kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A kernel that makes and returns no array. It need count no references, so calling it is nearly free."""
     return cast(Callable[P, R], _Kernel(function, allocates=False))
 
@@ -108,14 +104,14 @@ def _note_compiling() -> None:
 
 
 def thread_count() -> int:
-    """SAMEWISE_THREADS, or else every core. No result depends on it."""
+    """SAMEWISE_THREADS, or else every core that this process may use. No result depends on it."""
     given = os.environ.get("SAMEWISE_THREADS", "").strip()
     if given and not re.fullmatch("[1-9][0-9]{0,2}", given):
         raise InputError(f"SAMEWISE_THREADS is {given!r}. Set it to a number from 1 to 999.")
-    return int(given or os.cpu_count() or 1)
+    return int(given or os.process_cpu_count() or 1)
 
 
-def in_threads(function: Callable[[T], R], parts: Iterable[T]) -> list[R]:
+def in_threads[T, R](function: Callable[[T], R], parts: Iterable[T]) -> list[R]:
     """The function's result for each part, in the parts' order."""
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, parts))

@@ -1,7 +1,5 @@
 """How firmly a run decided. A linear model's solved values are mostly 0 or 1, so they cannot tell."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

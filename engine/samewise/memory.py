@@ -4,8 +4,6 @@ What has to be held for each record or unknown is reserved first. Half of the re
 to disk past that, and half to the part of the work in hand.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
@@ -86,7 +84,7 @@ class Memory:
         """Name what was being done, should a query not manage within the limit."""
         try:
             yield
-        except (duckdb.OutOfMemoryException, MemoryError):
+        except duckdb.OutOfMemoryException, MemoryError:
             if self.limit is None:
                 raise
             raise LimitError(

@@ -1,7 +1,5 @@
 """The stages in order: load, merge, block, ground, solve, cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass

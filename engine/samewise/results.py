@@ -23,7 +23,7 @@ def record_ids(facts: Facts, entity: Entity) -> list[pa.Array]:
 def record_names(facts: Facts, entity: Entity) -> list[str]:
     """What users call an entity's records, in the order of their nodes: the id, or if linked `table:id`."""
     ids, *tables = (column.to_pylist() for column in record_ids(facts, entity))
-    return list(map("{}:{}".format, *tables, ids) if tables else ids)
+    return list(map("{}:{}".format, *tables, ids, strict=True) if tables else ids)
 
 
 def described(facts: Facts, node: int) -> str:

@@ -4,8 +4,6 @@ A stage splits its work into parts and maps a function over them. That is all it
 here, one after the other, or on a cluster.
 """
 
-from __future__ import annotations
-
 import pickle
 import tempfile
 import uuid
@@ -13,17 +11,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from samewise.memory import Memory
 
-T = TypeVar("T")
-R = TypeVar("R")
-Kind = TypeVar("Kind", covariant=True)
-
 
 @dataclass(frozen=True)
-class Kept(Generic[Kind]):
+class Kept[Kind]:
     """A value, or the file that holds it."""
 
     value: Kind | None = None
@@ -54,7 +48,7 @@ class Scratch:
         assert self.folder
         return self.folder / uuid.uuid4().hex
 
-    def keep(self, value: T, dump: Callable[..., Any] = pickle.dump) -> Kept[T]:
+    def keep[T](self, value: T, dump: Callable[..., Any] = pickle.dump) -> Kept[T]:
         if self.folder is None:
             return Kept(value)
         path = self.new_file()
@@ -87,11 +81,11 @@ class Workers:
         """How many parts to make of work that takes this many bytes."""
         return max(self.count, self.each.parts(size))
 
-    def dealt(self, things: Sequence[T]) -> list[Sequence[T]]:
+    def dealt[T](self, things: Sequence[T]) -> list[Sequence[T]]:
         """A hand for each worker."""
         return [things[first :: self.count] for first in range(min(self.count, len(things)))]
 
-    def map(self, function: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
         """The result for each part, in order. The function must not rely on changing what it is given."""
         return map(function, parts)
 

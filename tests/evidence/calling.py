@@ -26,7 +26,9 @@ def call(name, *arguments):
             return (column(value, Kind.TEXT),)
         return float(value) if kind is Kind.SETTING else column(value, kind)
 
-    return values_of(implementation(name)(*map(converted, arguments, SIGNATURES[name].parameters)))
+    return values_of(
+        implementation(name)(*map(converted, arguments, SIGNATURES[name].parameters, strict=False))
+    )
 
 
 def one(name, *arguments):

@@ -33,7 +33,7 @@ def test_both_losses_are_logistic_regression_when_no_rule_links_variables():
         for name, column in zip("xyz", features.T, strict=True)
     }
     fit = Fit([Example(rules, Terms.concatenate([]), ones, rows, labels)], dict.fromkeys(rules, 1.0), True)
-    expected = LogisticRegression(C=1e6, fit_intercept=False).fit(features, labels).coef_[0]
+    expected = LogisticRegression(alpha=1e-6, fit_intercept=False).fit(features, labels).coef_[0]
     assert list(fit.logistic().values()) == pytest.approx(expected, abs=0.02)
     assert list(fit.structured({"x": 1.2, "y": -0.3, "z": 1.0}).values()) == pytest.approx(expected, abs=0.15)
 

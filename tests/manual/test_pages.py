@@ -53,6 +53,14 @@ def test_example_commands_use_real_commands_and_flags(page):
             assert flags_in(line.partition("#")[0]) <= known[name] | {"--help"}, line
 
 
+def test_a_notebook_can_show_the_signature_of_each_result():
+    public = [getattr(home, name) for home in (samewise, samewise.imdb) for name in home.__all__]
+    results = [inspect.signature(f, eval_str=True).return_annotation for f in public if inspect.isfunction(f)]
+    ours = [kind for kind in results if inspect.isclass(kind) and kind.__module__.startswith("samewise")]
+    assert ours
+    assert all(inspect.signature(kind).parameters for kind in ours)
+
+
 def test_each_function_is_listed_with_its_parameters():
     page = text_of("python.md")
     for name in samewise.__all__:

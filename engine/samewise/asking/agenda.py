@@ -1,7 +1,5 @@
 """Which doubt to settle next, and what a verdict on it changes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Decisions that may be wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The clusters between two full runs, solved again just where an answer touches them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

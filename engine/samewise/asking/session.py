@@ -1,7 +1,5 @@
 """Putting an agenda's doubts to an oracle."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace

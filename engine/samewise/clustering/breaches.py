@@ -1,7 +1,5 @@
 """Finding the ground hard rules that a clustering breaks, between any records, candidates or not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product

@@ -1,7 +1,5 @@
 """What hard rules ask of a clustering."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Making a clustering obey hard rules, which are too many to list and so are added as they are broken."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

@@ -27,7 +27,7 @@ class Shelf:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: slice | Bools) -> "Shelf":
+    def __getitem__(self, which: slice | Bools) -> Shelf:
         return Shelf(self.rows[which], self.letters[which], self.masks[which], self.alphabet_size)
 
 

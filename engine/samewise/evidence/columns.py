@@ -4,7 +4,7 @@ PyArrow's own `array`, `scalar` and `to_numpy` import pandas, which takes longer
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from samewise.arrays import Bools, Ints, distinct_numbers
 from samewise.jit import in_threads
 
-T = TypeVar("T", bound=np.generic)
 _BATCH = 1 << 16
 
-Text: TypeAlias = pa.DictionaryArray
+type Text = pa.DictionaryArray
 """A column of text with no nulls: the strings in use, and an index into them for each row."""
-Strings: TypeAlias = pa.Array
-Lists: TypeAlias = pa.Array
-Predicate: TypeAlias = tuple[Any, ...]
+type Strings = pa.Array
+type Lists = pa.Array
+type Predicate = tuple[Any, ...]
 """The columns of all of a predicate's atoms."""
 
 
@@ -171,7 +170,7 @@ def joined(lists: Lists, separator: str = " ") -> Strings:
     return pc.binary_join(lists, literal(separator))
 
 
-def in_batches(function: Callable[[slice], NDArray[T]], count: int) -> NDArray[T]:
+def in_batches[T: np.generic](function: Callable[[slice], NDArray[T]], count: int) -> NDArray[T]:
     """A function's results for `count` rows, a slice at a time, on every core."""
     return np.concatenate(in_threads(function, _batches(count)))
 

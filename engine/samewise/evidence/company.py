@@ -55,7 +55,7 @@ def circle_overlap(attends: Codes, knows: Codes, pairs: Codes, *, share: Share =
     return a, b, common, size_a, size_b
 
 
-def _meetings(people: "_People", pairs: Codes, share: Share) -> Codes:
+def _meetings(people: _People, pairs: Codes, share: Share) -> Codes:
     total = 0
 
     def meet(hubs: Ints, others: Ints) -> Ints:
@@ -77,7 +77,7 @@ def _meetings(people: "_People", pairs: Codes, share: Share) -> Codes:
     return a, b, people.codes[of_a], people.codes[of_b]
 
 
-def _for_pairs(people: "_People", pairs: Codes, share: Share, compare: Callable[[Ints, Ints], Ints]) -> Codes:
+def _for_pairs(people: _People, pairs: Codes, share: Share, compare: Callable[[Ints, Ints], Ints]) -> Codes:
     """The pairs that `compare` gives rows for, and then its columns, with the first two in each pair's order.
 
     Its rows hold a pair's index, something of the hub, something of the other, and any more. The hub is the
@@ -109,7 +109,7 @@ def _parts(steps: Ints) -> list[slice]:
             "Leave out the largest events, or compare fewer pairs."
         )
     cuts = np.unique(np.searchsorted(totals, np.arange(STEPS_AT_ONCE, totals[-1], STEPS_AT_ONCE)))
-    return list(map(slice, [0, *cuts], [*cuts, None]))
+    return list(map(slice, [0, *cuts], [*cuts, None], strict=True))
 
 
 class _People:
@@ -126,7 +126,7 @@ class _People:
         )
         """What it takes to list each one's companions."""
 
-    def leading(self, sources: Ints, ends: Ints) -> "_People":
+    def leading(self, sources: Ints, ends: Ints) -> _People:
         onward = _links(self.numbers(sources), self.numbers(ends), len(self.codes))
         self.network = self.network._replace(onward=onward)
         return self

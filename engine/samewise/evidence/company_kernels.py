@@ -32,7 +32,7 @@ class Reached(NamedTuple):
     size: Ints
 
     @staticmethod
-    def among(count: int) -> "Reached":
+    def among(count: int) -> Reached:
         return Reached(
             np.zeros(count // 8 + 1, np.uint8), np.empty(count + 1, np.uint32), np.zeros(1, np.int64)
         )

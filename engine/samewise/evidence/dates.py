@@ -47,7 +47,7 @@ Day = datetime.date | None
 def _day(year: str, month: str | int, day: str) -> Day:
     try:
         return datetime.date(int(year), int(month), int(day)) if len(year) == 4 and len(day) <= 2 else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

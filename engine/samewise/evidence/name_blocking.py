@@ -144,7 +144,7 @@ def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]
     sizes = np.where(large, 0, stops - starts)
     offsets = offsets_of(sizes)
     cuts = np.searchsorted(offsets, np.arange(_PAIRS_AT_ONCE, offsets[-1], _PAIRS_AT_ONCE))
-    for rows in map(slice, [0, *cuts], [*cuts, None]):
+    for rows in map(slice, [0, *cuts], [*cuts, None], strict=True):
         yield np.repeat(seekers[rows], sizes[rows]), offerers[spans(starts[rows], sizes[rows])]
 
 

@@ -21,8 +21,12 @@ class Similarity:
 
     def __call__(self, first: Text, second: Text) -> Floats:
         left, right = each_row(first), each_row(second)
-        results = self._all_at_once(left, right) if self.vectorised and left else map(self._one, left, right)
-        return np.fromiter(map(self._checked, results, left, right), np.float64, len(left))
+        results = (
+            self._all_at_once(left, right)
+            if self.vectorised and left
+            else map(self._one, left, right, strict=True)
+        )
+        return np.fromiter(map(self._checked, results, left, right, strict=True), np.float64, len(left))
 
     def _one(self, a: str, b: str) -> Any:
         try:

@@ -156,7 +156,7 @@ def concat(*texts: Text) -> Strings:
 
 
 def replace(text: Text, old: Text, new: Text) -> Strings:
-    return strings_of(map(str.replace, each_row(text), each_row(old), each_row(new)))
+    return strings_of(map(str.replace, each_row(text), each_row(old), each_row(new), strict=True))
 
 
 def first_match(strings: Strings, pattern: str) -> Strings:

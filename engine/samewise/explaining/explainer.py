@@ -1,7 +1,5 @@
 """Finding the step of a run that decided on two records, and repeating it to see why."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -218,7 +216,9 @@ class Explainer:
         """The ground hard rules that joining the two entities would break, those about `a` and `b` first."""
         self._enter(0)
         demands = Objections(self.facts).to(np.append(self._with(a, -1), self._with(b, -1)))
-        named = demands.terms.row_sums(np.isin([demands.left, demands.right], [a, b]).sum(axis=0))
+        named = demands.terms.row_sums(
+            np.isin([demands.left, demands.right], [a, b]).sum(axis=0, dtype=float)
+        )
         chosen = demands.take(np.argsort(-named, kind="stable")[: 2 * MOST_OBJECTIONS])
         claims = conflict_error(self.facts, chosen).claims
         return list({(c.rule.name, *sorted(c.pairs[0][:2])): c for c in claims}.values())[:MOST_OBJECTIONS]

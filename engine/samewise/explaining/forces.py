@@ -1,7 +1,5 @@
 """The ground rules that pull on each variable of a solved pass."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Rules with the user's own values in place of their variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from pathlib import Path

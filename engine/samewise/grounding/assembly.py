@@ -1,7 +1,5 @@
 """From rows of atoms' numbers to the solver's terms."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Calling the evidence functions on stored atoms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise, starmap

@@ -1,7 +1,5 @@
 """Grounding a rule without sums: outright if that is cheap, and otherwise as values come to violate it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """Working out a derived predicate."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from samewise.grounding.queries import Query

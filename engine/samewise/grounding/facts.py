@@ -1,7 +1,5 @@
 """The observed atoms of a program: those that are given, and those that follow from them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace

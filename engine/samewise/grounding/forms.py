@@ -1,7 +1,5 @@
 """A rule without sums, read as a linear form over its atoms' values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

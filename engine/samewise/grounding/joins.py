@@ -4,8 +4,6 @@ Factors are joined two at a time, the smallest result first. A variable that not
 at once, so a rule over two groups of a thousand records costs two thousand rows and not a million.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The links that a merge makes: as many as its records, where their pairs would be the square of that."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The candidates of an entity. Blocks are counted and capped, since joining one is quadratic in its size."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

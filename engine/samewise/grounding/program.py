@@ -1,7 +1,5 @@
 """A program's rules, grounded on demand."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from samewise.arrays import Floats, Ints

@@ -5,8 +5,6 @@ the shortfalls add up to less than its room. So a row need not be joined if its 
 that the other tables could add to it, fills the room.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

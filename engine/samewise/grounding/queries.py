@@ -1,7 +1,5 @@
 """Conditions and expressions, turned into the factors and steps of a join."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from copy import copy
 from itertools import count

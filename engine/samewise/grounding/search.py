@@ -1,7 +1,5 @@
 """Finding the substitutions of a rule that some values violate, each of them once."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from samewise.arrays import Bools, Floats

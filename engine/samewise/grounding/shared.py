@@ -1,19 +1,16 @@
 """The store on a cluster: each table is some Parquet files, which workers make from other such files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from samewise.database import Connection, connect, file_literal, quote_text
 from samewise.grounding.store import Store
 from samewise.workers import Scratch, Workers
 
-R = TypeVar("R")
 SHARE_ROWS = 200_000
 """A query goes to as many workers as then have this many rows each. A smaller one is not worth sending."""
 
@@ -35,7 +32,7 @@ class SharedStore(Store):
         ((row, *_),) = self._each(_fetch, [[sql]])
         return tuple(row)
 
-    def _each(
+    def _each[R](
         self, function: Callable[[Connection, Sequence[str]], R], parts: list[list[str]]
     ) -> Iterator[R]:
         files = {name: self._files[name] for name in _TABLE.findall(" ".join(parts[0]))}

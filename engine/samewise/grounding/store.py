@@ -1,7 +1,5 @@
 """Immutable DuckDB tables that last as long as something refers to them."""
 
-from __future__ import annotations
-
 import re
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -9,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -17,7 +15,6 @@ import numpy as np
 from samewise.database import Connection, limit_tables
 from samewise.workers import Workers
 
-R = TypeVar("R")
 Columns = list[np.ndarray]
 
 UNKNOWN_BYTES = 150
@@ -114,7 +111,7 @@ class Store:
     def arrays(self, sql: str) -> Columns:
         return _arrays(self.db, sql)
 
-    def in_parts(self, function: Callable[..., R], tables: Sequence[Rows], cell_bytes: int) -> Iterator[R]:
+    def in_parts[R](self, function: Callable[..., R], tables: Sequence[Rows], cell_bytes: int) -> Iterator[R]:
         """The function's result for the tables' sorted columns, a share of their first column at a time."""
         size = cell_bytes * sum(rows.size * (rows.width + rows.counted) for rows in tables)
         shares = self.workers.parts(size) if tables[0].width and tables[0].size else 1
@@ -185,7 +182,7 @@ class Store:
         weakref.finalize(rows, self._unused.append, name)
         return rows
 
-    def _each(
+    def _each[R](
         self, function: Callable[[Connection, Sequence[str]], R], parts: list[list[str]]
     ) -> Iterator[R]:
         return (function(self.db, queries) for queries in parts)
@@ -198,7 +195,7 @@ class Store:
             queries = [share_of(f"({sql})", i, shares) for i in range(shares)] if shares > 1 else [sql]
             try:
                 return self._make(name, queries, remotely=wanted > 0)
-            except (duckdb.OutOfMemoryException, MemoryError):
+            except duckdb.OutOfMemoryException, MemoryError:
                 if self.workers.each.limit is None or not divisible or shares > MOST_SHARES:
                     raise
                 shares *= 8
@@ -219,5 +216,5 @@ def _arrays(db: Connection, sql: str) -> Columns:
     return [np.asarray(column) for column in db.sql(sql).fetchnumpy().values()]
 
 
-def _with_columns(function: Callable[..., R], db: Connection, queries: Sequence[str]) -> R:
+def _with_columns[R](function: Callable[..., R], db: Connection, queries: Sequence[str]) -> R:
     return function(*(_arrays(db, sql) for sql in queries))

@@ -33,6 +33,6 @@ def note_strangers(facts: Facts, user: str, head: Atom, sides: Sequence[Ints]) -
     if len(strangers):
         log.warning(
             f"{user} names ids that no record of {head.predicate} has, such as "
-            f"{facts.symbols.text(strangers.min())!r}. Their pairs are left out."
+            f"{facts.symbols.text(int(strangers.min()))!r}. Their pairs are left out."
         )
     return len(strangers) > 0

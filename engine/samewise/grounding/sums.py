@@ -1,7 +1,5 @@
 """Grounding an arithmetic rule with sums: one term for each binding of its ordinary variables."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from itertools import product

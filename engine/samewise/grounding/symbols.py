@@ -1,7 +1,5 @@
 """Text as integers. Joins are quicker on them, and no user's text needs to appear in a query."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The atoms to infer, numbered as the solver's variables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -5,25 +5,20 @@ parent's. Two siblings are *apart* once they are known to be in different branch
 then they are tentative, and may yet be joined. The tree is certain when all siblings are apart.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
 from samewise.arrays import Ints
 from samewise.scoring.trees import Tree
 
-Position = TypeVar("Position", int, Ints)
-
 SAMPLE = 12
 """How many records may speak for a node."""
 
 
-def shuffled(record: Position) -> Position:
+def shuffled[Position: (int, Ints)](record: Position) -> Position:
     """A fixed order that has nothing to do with the ids."""
     return (record + 1) * 0x9E3779B1 & 0xFFFFFFFF
 

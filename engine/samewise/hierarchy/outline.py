@@ -1,7 +1,5 @@
 """A labelled tree as nested names, from which the Newick text, the graph and the page are written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

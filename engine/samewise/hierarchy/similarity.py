@@ -1,8 +1,6 @@
 """Similarities between records as sparse graphs, and their calibration into probabilities."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -59,7 +57,7 @@ class Graph:
         totals = np.add.reduceat(np.append(per_edge, 0), self.starts[:-1])
         return np.where(np.diff(self.starts) > 0, totals, 0.0)
 
-    def neighbours(self, record: int) -> zip[tuple[int, float]]:
+    def neighbours(self, record: int) -> Iterator[tuple[int, float]]:
         edges = slice(self.starts[record], self.starts[record + 1])
         return zip(self.others[edges].tolist(), self.weights[edges].tolist(), strict=True)
 

@@ -1,6 +1,6 @@
 """The tables that every IMDb command gives, in memory or in a folder."""
 
-from __future__ import annotations
+from __future__ import annotations  # Or `inspect.signature` would look for Arrow.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

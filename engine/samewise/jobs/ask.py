@@ -1,7 +1,5 @@
 """Questions to an oracle, and then the entities that its answers give."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from os import PathLike

@@ -1,6 +1,6 @@
 """Validating a model, and sizing it up on data before any solve."""
 
-from __future__ import annotations
+from __future__ import annotations  # Or `inspect.signature` would look for BlockingRecall.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

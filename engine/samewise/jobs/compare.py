@@ -55,21 +55,21 @@ class Comparison(Displayed):
     columns: Columns
 
     @cached_property
-    def scores(self) -> "pd.DataFrame":
+    def scores(self) -> pd.DataFrame:
         """One row per model. Scores over the hard entities are named like `hard.pairwise_f1`."""
         import pandas as pd
 
         return pd.json_normalize(self.summary["scores"])
 
     @cached_property
-    def differences(self) -> "pd.DataFrame":
+    def differences(self) -> pd.DataFrame:
         """Each model's score minus each other one's, with its interval."""
         import pandas as pd
 
         return pd.DataFrame(self.summary["differences"])
 
     @cached_property
-    def entities(self) -> "pd.DataFrame":
+    def entities(self) -> pd.DataFrame:
         """One row per true entity, with its difficulty and each model's recall and precision."""
         return as_table(self.columns).to_pandas()
 

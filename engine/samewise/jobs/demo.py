@@ -1,7 +1,5 @@
 """The main job on made-up credits, with and without collective rules."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass

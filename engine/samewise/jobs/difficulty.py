@@ -35,12 +35,12 @@ class Assessment(Displayed):
     neighbour_columns: Columns
 
     @cached_property
-    def entities(self) -> "pd.DataFrame":
+    def entities(self) -> pd.DataFrame:
         """One row per true entity, with every measure."""
         return as_table(self.entity_columns).to_pandas()
 
     @cached_property
-    def neighbours(self) -> "pd.DataFrame":
+    def neighbours(self) -> pd.DataFrame:
         """Each entity's most frequent neighbours."""
         return as_table(self.neighbour_columns).to_pandas()
 

@@ -1,7 +1,5 @@
 """Why two records of a run are together or apart."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike

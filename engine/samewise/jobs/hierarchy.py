@@ -1,7 +1,5 @@
 """`samewise hierarchy`: records in, a tree of entities and types out."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext

@@ -1,7 +1,5 @@
 """A PSL program in, its targets' values out."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext

@@ -1,7 +1,5 @@
 """A table in, a starter model out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike

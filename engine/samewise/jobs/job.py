@@ -1,7 +1,5 @@
 """What `resolve` and `ask` are both given."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field

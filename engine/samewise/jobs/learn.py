@@ -1,7 +1,5 @@
 """A model and data in, the model with better weights out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace

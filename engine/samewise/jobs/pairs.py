@@ -46,7 +46,7 @@ def pairs(
             for first in range(0, len(found[0]), step):
                 rows = (to_arrow(column[first : first + step]) for column in found)
                 lines = pc.binary_join_element_wise(
-                    *map(pc.take, (lefts, rights, endings), rows), literal("\t")
+                    *map(pc.take, (lefts, rights, endings), rows, strict=True), literal("\t")
                 )
                 stream.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
     return len(found[0])

@@ -1,7 +1,5 @@
 """Rules in, entities out."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext

@@ -40,7 +40,7 @@ class Scores(Displayed):
     columns: Columns
 
     @cached_property
-    def entities(self) -> "pd.DataFrame":
+    def entities(self) -> pd.DataFrame:
         """One row per true entity, with its actual recall and precision."""
         return as_table(self.columns).to_pandas()
 

@@ -1,7 +1,5 @@
 """Rule text, the tree that is parsed from it, and the problems found in either."""
 
-from __future__ import annotations
-
 import bisect
 import itertools
 import re

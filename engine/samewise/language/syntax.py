@@ -3,8 +3,6 @@
 Predicates are named as they were declared. A condition list is a conjunction, in no particular order.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum

@@ -5,8 +5,6 @@ are one *comparison*, of which a pair has at most one level. A comparison's othe
 a rare value, are *adjustments*: they keep their weights, and the levels are fitted around them.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A ground program with some labelled variables, and the losses that weights incur on it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Truth and answers as labels on a model's first entity, with some entities held out."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass

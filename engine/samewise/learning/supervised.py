@@ -1,7 +1,5 @@
 """Weights from labels: a logistic fit to start, and then steps down a structured loss."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

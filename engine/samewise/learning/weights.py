@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from samewise.language.syntax import Program, Rule
 from samewise.solvers.terms import SQUARED, Terms
 
 Weights = Mapping[str, float]
-R = TypeVar("R", bound=Rule)
 
 DIGITS = 3
 """The significant digits of a learned weight, so that what is scored is what is written."""
@@ -22,7 +20,7 @@ def weights_of(program: Program) -> dict[str, float]:
 
 
 def reweighted(program: Program, weights: Weights) -> Program:
-    def changed(rule: R) -> R:
+    def changed[R: Rule](rule: R) -> R:
         if rule.weight is None or rule.name not in weights:
             return rule
         return replace(rule, weight=replace(rule.weight, scale=weights[rule.name]))

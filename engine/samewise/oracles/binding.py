@@ -1,7 +1,5 @@
 """Answers as a table of a model, which the hard rules of `answers.rules` bind."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

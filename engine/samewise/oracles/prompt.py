@@ -28,7 +28,7 @@ class Prompt(Oracle):
             print(KEYS[len(question)], end="", file=sys.stderr, flush=True)
             try:
                 text = input().strip().lower()
-            except (EOFError, KeyboardInterrupt):
+            except EOFError, KeyboardInterrupt:
                 print(file=sys.stderr)
                 raise Stop from None
             if text in ("q", "quit"):

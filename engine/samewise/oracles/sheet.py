@@ -37,7 +37,7 @@ class QuestionSheet(Oracle):
                 try:
                     records = [positions[name] for name in json.loads(row["ids"])]
                     reply = reply_of(records, row["answer"])
-                except (KeyError, TypeError, ValueError):
+                except KeyError, TypeError, ValueError:
                     raise InputError(f"{place}: {row['ids']!r} does not name two or three records.") from None
                 if reply is None:
                     raise InputError(

@@ -35,7 +35,7 @@ class Scored:
     def threshold(self, option: str) -> float:
         try:
             return float(self.options.get(option, 0.5))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"The option {option} takes a number, but is {self.options[option]!r}."
             ) from None
@@ -66,7 +66,7 @@ def evaluate(
     return _EVALUATORS[evaluator_name(evaluation)](Scored(db, arguments, rows, options))
 
 
-def _share(part: float, whole: float) -> float:
+def _share(part: float | np.integer, whole: float | np.integer) -> float:
     return float(part / whole) if whole else 0.0
 
 
@@ -123,7 +123,7 @@ def _categorical(scored: Scored) -> Measures:
     indexes = str(scored.options.get(option, -1))
     try:
         categories = {scored.arguments[int(index)] for index in indexes.split(":")}
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise InputError(
             f"The option {option} takes argument positions, such as 0:2, but is {indexes}."
         ) from None

@@ -19,7 +19,7 @@ def read_run(folder: str | PathLike[str]) -> dict[str, Any]:
     try:
         run: dict[str, Any] = json.loads(path.read_bytes())
         version = run["format"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged: it does not state its format.") from None
     if version != FORMAT:
         raise InputError(

@@ -1,7 +1,5 @@
 """Entity ids that carry over from an earlier run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path

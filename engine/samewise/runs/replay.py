@@ -3,8 +3,6 @@
 From these any pass can be grounded and solved again, wherever the input files have gone.
 """
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Callable, Mapping
@@ -83,7 +81,7 @@ class Replay:
                     ids,
                     index["tolerance"],
                 )
-        except (FileNotFoundError, BadZipFile, KeyError, TypeError, ValueError, zlib.error):
+        except FileNotFoundError, BadZipFile, KeyError, TypeError, ValueError, zlib.error:
             raise InputError(f"{folder / FILE} is missing or damaged. Run samewise resolve again.") from None
 
     def facts(self, db: Connection) -> Facts:

@@ -55,5 +55,5 @@ def _seconds(run: Path) -> float | None:
     """Another tool's folder may hold no run.json, or one of its own."""
     try:
         return float(sum(json.loads(run.read_bytes())["seconds"].values()))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return None

@@ -59,7 +59,7 @@ class Listing:
             self.db.sql(f"SELECT value FROM {self.name}_{column}").to_arrow_table()["value"].combine_chunks()
         )
 
-    def positions_in(self, records: "Listing") -> Ints:
+    def positions_in(self, records: Listing) -> Ints:
         """Where each row's record is in `records`; -1 if it is not there."""
         if self.linked != records.linked:
             linked, plain = (self, records) if self.linked else (records, self)
@@ -77,7 +77,7 @@ class Listing:
             f"SELECT a.rowid, b.rowid FROM {self.name} a JOIN {records.name} b ON {self.matches(records)}"
         )
 
-    def matches(self, other: "Listing") -> str:
+    def matches(self, other: Listing) -> str:
         """The SQL test that rows `a` and `b` are one record."""
         return "a.id = b.id" + (' AND a."table" = b."table"' if self.linked and other.linked else "")
 

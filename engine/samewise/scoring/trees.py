@@ -26,7 +26,7 @@ class Tree:
     entities: Ints
 
     @staticmethod
-    def flat(count: int) -> "Tree":
+    def flat(count: int) -> Tree:
         """Each record an entity of its own, directly under the root."""
         return Tree(np.append(-1, np.zeros(count, np.int64)), np.arange(1, count + 1))
 
@@ -51,7 +51,7 @@ class Tree:
         entries = np.ones(len(records), np.int32), (chains[records, steps], records)
         return csr_array(entries, shape=(len(self.parents), len(self.entities)))
 
-    def spliced(self, records: Bools) -> "Tree":
+    def spliced(self, records: Bools) -> Tree:
         """The tree over these records alone, without the types that then have one child."""
         entities = self.entities[records]
         used = np.zeros(len(self.parents) + 1, bool)

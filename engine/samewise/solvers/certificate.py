@@ -4,8 +4,6 @@ Multipliers λ give the lower bound  Σ (λ·offset − λ²/4w) + Σ min over z
 where only squared rows have the λ² part. The gap to the objective is a sum over rows and variables.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -8,8 +8,6 @@ their mean z by a price y and a spring ρ, which the part's solver sees as more 
 The copies' prices always add up to 0. A round exchanges only those three numbers for each copy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -4,8 +4,6 @@ A row belongs to the part of its first variable. One that crosses a cut and has 
 it stays in the certificate, and is awake for the next cut if the parts' values come to violate it.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial

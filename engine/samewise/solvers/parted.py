@@ -3,8 +3,6 @@
 The caller holds a few numbers for each variable. Only workers read terms and rows, a piece at a time.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Pieces of a reduced program, for when nobody may hold the whole."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce

@@ -1,7 +1,5 @@
 """The form of program that the solvers work on."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

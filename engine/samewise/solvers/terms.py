@@ -1,7 +1,5 @@
 """Ground terms: all that a solver sees of a program."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol

@@ -113,7 +113,7 @@ def _holds_answers(name: str) -> bool:
 def _manifest(folder: Path) -> dict[str, int]:
     try:
         listed = dict(json.loads((folder / MANIFEST).read_text()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return {}
     return {
         name: checksum for name, checksum in listed.items() if folder in (folder / name).resolve().parents

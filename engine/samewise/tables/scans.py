@@ -117,7 +117,7 @@ def _arrow_column(column: Any) -> Any:
 
     try:
         return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # Its cells are of several types.
+    except pa.ArrowException, OverflowError:  # Its cells are of several types.
         return pa.array(
             column.astype(object).map(cell_text, na_action="ignore"), pa.string(), from_pandas=True
         )
