@@ -45,6 +45,12 @@ def offsets_of(lengths: Ints) -> Ints:
     return offsets
 
 
+def slices_of(offsets: Ints, size: int) -> list[slice]:
+    """The runs with these offsets, in stretches that each add up to about `size`."""
+    cuts = np.unique(np.searchsorted(offsets, np.arange(size, offsets[-1], size)))
+    return list(map(slice, [0, *cuts], [*cuts, None], strict=True))
+
+
 def strings_of(values: Iterable[str]) -> Strings:
     encoded = list(map(str.encode, values))
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))

@@ -7,7 +7,7 @@ import numpy as np
 from samewise.arrays import Ints, distinct_numbers
 from samewise.errors import LimitError
 from samewise.evidence import company_kernels as kernels
-from samewise.evidence.columns import offsets_of, pair_numbers
+from samewise.evidence.columns import offsets_of, pair_numbers, slices_of
 from samewise.evidence.company_kernels import Links, Network, Reached
 from samewise.evidence.shares import WHOLE, Share
 from samewise.jit import in_threads
@@ -108,8 +108,7 @@ def _parts(steps: Ints) -> list[slice]:
             f"Listing these companions takes {totals[-1]:,} steps, and the limit is {MOST_STEPS:,}. "
             "Leave out the largest events, or compare fewer pairs."
         )
-    cuts = np.unique(np.searchsorted(totals, np.arange(STEPS_AT_ONCE, totals[-1], STEPS_AT_ONCE)))
-    return list(map(slice, [0, *cuts], [*cuts, None], strict=True))
+    return slices_of(totals, STEPS_AT_ONCE)
 
 
 class _People:

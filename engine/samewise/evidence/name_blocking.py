@@ -18,6 +18,7 @@ from samewise.evidence.columns import (
     offsets_of,
     pair_numbers,
     pairs_of,
+    slices_of,
     spans,
     to_arrow,
     to_numpy,
@@ -142,9 +143,7 @@ def _meetings(blocking: _Blocking, skipped: Ints) -> Iterator[tuple[Ints, Ints]]
     if not blocking.offered:
         starts = np.arange(1, len(seekers) + 1)
     sizes = np.where(large, 0, stops - starts)
-    offsets = offsets_of(sizes)
-    cuts = np.searchsorted(offsets, np.arange(_PAIRS_AT_ONCE, offsets[-1], _PAIRS_AT_ONCE))
-    for rows in map(slice, [0, *cuts], [*cuts, None], strict=True):
+    for rows in slices_of(offsets_of(sizes), _PAIRS_AT_ONCE):
         yield np.repeat(seekers[rows], sizes[rows]), offerers[spans(starts[rows], sizes[rows])]
 
 
